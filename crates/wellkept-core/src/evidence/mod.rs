@@ -1,0 +1,3 @@
+//! Evidence: conversations and documents, sealed as they came.
+
+pub(crate) mod turn;

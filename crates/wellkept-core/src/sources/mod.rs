@@ -1,0 +1,62 @@
+//! Reads other tools' histories. Readers only parse: redaction, deduplication and sealing happen once, in the sink.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::turn::Utterance;
+use crate::{Problem, Result};
+
+/// The tags around everything that Wellkept hands to an agent, so that it is known when it comes back.
+pub(crate) const RECALL_TAGS: (&str, &str) = ("<wellkept-recall>", "</wellkept-recall>");
+
+/// The conversation that a turn belongs to, as far as the source has described it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Heading {
+    /// `claude-code`, `codex`, `neutral` and so on.
+    pub tool: String,
+    /// The source's own id; with `tool`, the conversation's identity.
+    pub source: String,
+    pub title: Option<String>,
+    /// The working directory, from which the project is recognised.
+    pub folder: Option<PathBuf>,
+    /// The git remote, where the source records it.
+    pub remote: Option<String>,
+    /// A project that the source names outright.
+    pub project: Option<String>,
+    /// From an account export, which holds the person's private life.
+    pub private: bool,
+}
+
+/// What makes a turn the same turn when it is met again. Keys are hashed into citations, so they must never change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Key {
+    /// Unique across all of the tool's conversations, so that a fork repeats nothing. New text is a new revision.
+    Global(String),
+    /// Unique within its conversation. New text is a new revision.
+    Local(String),
+    /// Known only by its position, which the sender promised not to reuse. New text is an error.
+    Position(u64),
+}
+
+/// A turn as a reader found it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Heard {
+    pub key: Key,
+    /// Where it stands in its file, for messages.
+    pub line: Option<u64>,
+    pub said: Utterance,
+}
+
+/// How far a file has been read, in the reader's own terms. It holds no turn's text.
+pub(crate) type Bookmark = String;
+
+/// Where readers deliver. Delivering a turn again is harmless.
+pub(crate) trait Sink {
+    /// Reading `path` begins. Returns the bookmark that an earlier run left for it.
+    fn begin(&mut self, path: &Path) -> Result<Option<Bookmark>>;
+    fn turn(&mut self, heading: &Heading, turn: Heard) -> Result<()>;
+    /// All of the current file up to this bookmark has been delivered. It is saved once those turns are sealed.
+    fn bookmark(&mut self, bookmark: Bookmark) -> Result<()>;
+    fn problem(&mut self, problem: Problem);
+}
