@@ -2,6 +2,7 @@
 
 mod error;
 mod evidence;
+mod recall;
 mod sources;
 
 pub use error::{Error, Problem, Result};

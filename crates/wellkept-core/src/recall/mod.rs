@@ -1,0 +1,3 @@
+//! Finding things again, by words and by meaning.
+
+pub(crate) mod terms;

@@ -1,0 +1,270 @@
+//! Turns text into the terms by which it is indexed and asked for.
+
+use std::iter::once;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use frostem::{Algorithm, Stemmer};
+use rustc_hash::{FxHashMap, FxHashSet};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+/// Longer words are encoded data; their beginning is enough to find them.
+const LONGEST_TERM: usize = 64;
+/// Bounds the memory that a history full of hashes can take.
+const MOST_STEMS_KEPT: usize = 100_000;
+
+/// Splits text into terms. It remembers stems, so keep one for as long as there is text.
+#[derive(Default, Clone)]
+pub(crate) struct Analyser {
+    stems: FxHashMap<Box<str>, Box<str>>,
+    folded: String,
+}
+
+impl Analyser {
+    /// Calls `each` with every term, its position and the bytes of `text` that it stands for.
+    ///
+    /// Positions count words. The first term at a position is the whole word, which is what a phrase should match;
+    /// further terms there are its parts: the words of an identifier, or the first character of a bigram.
+    pub(crate) fn terms(&mut self, text: &str, mut each: impl FnMut(&str, u32, Range<usize>)) {
+        let (mut at, mut position) = (0, 0);
+        while let Some(first) = text[at..].chars().next() {
+            if is_unspaced(first) && first.is_alphanumeric() {
+                at = bigrams(text, at, &mut position, &mut each);
+            } else if first.is_ascii_alphanumeric() || first.is_alphanumeric() && !is_combining_mark(first) {
+                at = self.word(text, at, position, &mut each);
+                position += 1;
+            } else {
+                at += first.len_utf8();
+            }
+        }
+    }
+
+    /// Reports the word that begins at `start`, and returns where it ends.
+    fn word(
+        &mut self,
+        text: &str,
+        start: usize,
+        position: u32,
+        each: &mut impl FnMut(&str, u32, Range<usize>),
+    ) -> usize {
+        // Nearly every word is small letters after its first, and needs no search for parts.
+        let second = text.ceil_char_boundary(start + 1);
+        let plain = second + text.as_bytes()[second..].iter().take_while(|byte| byte.is_ascii_lowercase()).count();
+        let end = plain + length_while(&text[plain..], continues_word);
+        let (kept, dropped) = ending(&text[start..end], &text[end..]);
+        each(self.term(&text[start..end + kept]), position, start..end + kept);
+        if end > plain {
+            for part in parts(&text[start..end]) {
+                let part = start + part.start..start + part.end;
+                each(self.term(&text[part.clone()]), position, part);
+            }
+        }
+        end + kept + dropped
+    }
+
+    fn term(&mut self, word: &str) -> &str {
+        fold(word, &mut self.folded);
+        if self.folded.len() < 3 || !self.folded.bytes().all(|byte| byte.is_ascii_lowercase()) {
+            return &self.folded;
+        }
+        if let Some(stem) = self.stems.get(self.folded.as_str()) {
+            self.folded.clear();
+            self.folded.push_str(stem);
+        } else {
+            if self.stems.len() == MOST_STEMS_KEPT {
+                self.stems.clear();
+            }
+            let stem = Stemmer::new(Algorithm::English).stem(&self.folded).into_owned();
+            self.stems.insert(self.folded.as_str().into(), stem.as_str().into());
+            self.folded = stem;
+        }
+        &self.folded
+    }
+}
+
+/// Whether a term only holds a sentence together, and says nothing of its subject.
+pub(crate) fn is_stop_word(term: &str) -> bool {
+    const WORDS: &str = "a about am an and any are as at be been being but by can could did do does for from had has \
+        have he her hers him his how i if in into is it its me my of on or our ours she should so some than that the \
+        their theirs them then there these they this those to us was we were what when where which who whom whose why \
+        will with would you your yours";
+    static TERMS: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
+        let mut analyser = Analyser::default();
+        WORDS.split(' ').map(|word| analyser.term(word).to_owned()).collect()
+    });
+    TERMS.contains(term)
+}
+
+/// Writes `word` in small letters, without accents, underscores or apostrophes.
+fn fold(word: &str, folded: &mut String) {
+    folded.clear();
+    if word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        folded.push_str(word);
+        folded.make_ascii_lowercase();
+    } else {
+        for letter in word.nfkd().flat_map(char::to_lowercase) {
+            match letter {
+                '_' | '\'' | '’' => {}
+                // Accents, and the optional vowel points of Hebrew and Arabic.
+                '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}' => {}
+                // Unicode does not decompose these.
+                'ß' => folded.push_str("ss"),
+                'æ' => folded.push_str("ae"),
+                'œ' => folded.push_str("oe"),
+                'ø' => folded.push('o'),
+                'ł' => folded.push('l'),
+                'đ' => folded.push('d'),
+                'ı' => folded.push('i'),
+                'ς' => folded.push('σ'),
+                other => folded.push(other),
+            }
+        }
+    }
+    folded.truncate(folded.floor_char_boundary(LONGEST_TERM));
+}
+
+/// How many bytes of `rest` belong to `word` (C++, don't), and how many are a clitic to pass over (Ana's, we've).
+fn ending(word: &str, rest: &str) -> (usize, usize) {
+    let ends_word = |length: usize| !rest[length..].starts_with(continues_word);
+    match rest.chars().next() {
+        Some('+') if word.len() == 1 && word.starts_with(char::is_alphabetic) && rest.starts_with("++") => (2, 0),
+        Some('#') if word.len() == 1 && word.starts_with(char::is_alphabetic) && ends_word(1) => (1, 0),
+        Some(apostrophe @ ('\'' | '’')) => {
+            let after = &rest[apostrophe.len_utf8()..];
+            let clitic = &after[..length_while(after, continues_word)];
+            let length = apostrophe.len_utf8() + clitic.len();
+            if clitic.eq_ignore_ascii_case("t") {
+                (length, 0)
+            } else if ["s", "m", "d", "re", "ve", "ll"].iter().any(|known| clitic.eq_ignore_ascii_case(known)) {
+                (0, length)
+            } else {
+                (0, 0)
+            }
+        }
+        _ => (0, 0),
+    }
+}
+
+/// The words of an identifier in snake or camel case, or nothing when it is one word.
+fn parts(word: &str) -> Vec<Range<usize>> {
+    let mut parts = Vec::new();
+    let (mut start, mut previous) = (0, '_');
+    for (at, letter) in word.char_indices().chain(once((word.len(), '_'))) {
+        // The H of HTTPHeader begins a word; the L of URLs does not.
+        let leads_small_letters = || word[at..].chars().skip(1).take(2).filter(|next| next.is_lowercase()).count() == 2;
+        let hump = letter.is_uppercase() && (previous.is_lowercase() || leads_small_letters());
+        if letter == '_' || hump {
+            parts.extend((start < at).then_some(start..at));
+            start = if hump { at } else { at + 1 };
+        }
+        previous = letter;
+    }
+    if parts.len() < 2 || word.len() > 2 * LONGEST_TERM { Vec::new() } else { parts }
+}
+
+/// Reports the run of unspaced script at `start` as overlapping pairs and single characters, and returns its end.
+fn bigrams(text: &str, start: usize, position: &mut u32, each: &mut impl FnMut(&str, u32, Range<usize>)) -> usize {
+    let is_mark =
+        |letter| is_combining_mark(letter) || matches!(letter, '\u{ff9e}' | '\u{ff9f}' | '\u{1160}'..='\u{11ff}');
+    let character_at = |at: usize| {
+        let base = text[at..].chars().next().filter(|&letter| is_unspaced(letter) && letter.is_alphanumeric())?;
+        let marks = at + base.len_utf8();
+        Some(at..marks + length_while(&text[marks..], is_mark))
+    };
+    let (mut term, mut end) = (String::new(), start);
+    while let Some(single) = character_at(end) {
+        end = single.end;
+        let pair = character_at(end).map(|next| single.start..next.end);
+        for range in pair.into_iter().chain(once(single)) {
+            term.clear();
+            term.extend(text[range.clone()].nfkc());
+            each(&term[..term.floor_char_boundary(LONGEST_TERM)], *position, range);
+        }
+        *position += 1;
+    }
+    end
+}
+
+fn continues_word(letter: char) -> bool {
+    if letter.is_ascii() {
+        return letter.is_ascii_alphanumeric() || letter == '_';
+    }
+    (letter.is_alphanumeric() || is_combining_mark(letter)) && !is_unspaced(letter)
+}
+
+/// Thai, Lao, Burmese, Khmer, Chinese, Japanese and Korean: scripts where spaces do not mark off each word.
+fn is_unspaced(letter: char) -> bool {
+    matches!(letter,
+        '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1100}'..='\u{11ff}' | '\u{1780}'..='\u{17ff}'
+        | '\u{3005}'..='\u{9fff}' | '\u{ac00}'..='\u{d7ff}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ffdc}'
+        | '\u{20000}'..='\u{323af}')
+}
+
+fn length_while(text: &str, wanted: impl Fn(char) -> bool) -> usize {
+    text.find(|letter| !wanted(letter)).unwrap_or(text.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The terms of `text`, with those at one position joined by a slash.
+    fn terms(text: &str) -> String {
+        let (mut shown, mut last) = (String::new(), None);
+        Analyser::default().terms(text, |term, position, _| {
+            shown.push(if last == Some(position) { '/' } else { ' ' });
+            shown.push_str(term);
+            last = Some(position);
+        });
+        shown.trim().to_owned()
+    }
+
+    #[test]
+    fn case_accents_and_endings_do_not_matter() {
+        assert_eq!(
+            terms("Connections CONNECTED Café cafe\u{301} Łódź Straße ＡＢＣ"),
+            "connect connect cafe cafe lodz strass abc"
+        );
+        assert_eq!(terms("Ana's we’ve don't l'hôtel"), "ana we dont l hotel");
+    }
+
+    #[test]
+    fn identifiers_meet_whatever_their_style() {
+        for style in ["parse_http_header", "parseHttpHeader", "ParseHTTPHeader", "__PARSE_HTTP_HEADER__"] {
+            assert_eq!(terms(style), "parsehttphead/pars/http/header");
+        }
+        assert_eq!(terms("GitHub github URLs sha256"), "github/git/hub github url sha256");
+    }
+
+    #[test]
+    fn languages_named_with_punctuation_stay_apart() {
+        assert_eq!(terms("C, C++17 and C#; see a#b"), "c c++ 17 and c# see a b");
+    }
+
+    #[test]
+    fn unspaced_scripts_become_pairs_and_single_characters() {
+        assert_eq!(terms("用Rust写数据。"), "用 rust 写数/写 数据/数 据");
+        assert_eq!(terms("ﾃﾞｰﾀ"), terms("データ"));
+        assert_eq!(terms(&"한국어".nfd().collect::<String>()), "한국/한 국어/국 어");
+    }
+
+    #[test]
+    fn stop_words_are_known_by_their_stems() {
+        assert!(terms("Why does any").split(' ').all(is_stop_word));
+        assert!(!is_stop_word("invoic"));
+    }
+
+    #[test]
+    fn any_text_gives_short_terms_that_point_into_it() {
+        let alphabet: Vec<char> = "aZ9_'’+# .é\u{301}ß\u{64e}数ｶﾞ\u{3099}ั😀İǅ½\0".chars().collect();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let text: String = (0..12).map(|_| alphabet[random.usize(..alphabet.len())]).collect();
+            Analyser::default().terms(&text, |term, _, range| {
+                assert!((1..=LONGEST_TERM).contains(&term.len()), "{text:?}");
+                assert!(text.get(range).is_some_and(|word| !word.is_empty()), "{text:?}");
+            });
+        }
+    }
+}
