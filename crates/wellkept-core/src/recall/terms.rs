@@ -31,7 +31,7 @@ impl Analyser {
         while let Some(first) = text[at..].chars().next() {
             if is_unspaced(first) && first.is_alphanumeric() {
                 at = bigrams(text, at, &mut position, &mut each);
-            } else if first.is_ascii_alphanumeric() || first.is_alphanumeric() && !is_combining_mark(first) {
+            } else if first.is_alphanumeric() {
                 at = self.word(text, at, position, &mut each);
                 position += 1;
             } else {
@@ -65,6 +65,10 @@ impl Analyser {
 
     fn term(&mut self, word: &str) -> &str {
         fold(word, &mut self.folded);
+        if self.folded.is_empty() {
+            // A stray accent still needs a term, or the positions would skip.
+            self.folded.push('_');
+        }
         if self.folded.len() < 3 || !self.folded.bytes().all(|byte| byte.is_ascii_lowercase()) {
             return &self.folded;
         }
