@@ -4,6 +4,8 @@ mod error;
 mod evidence;
 mod recall;
 mod sources;
+mod time;
 
 pub use error::{Error, Problem, Result};
 pub use evidence::turn::{Origin, Via};
+pub use time::{Period, parse_period};

@@ -1,3 +1,5 @@
 //! Evidence: conversations and documents, sealed as they came.
 
+pub(crate) mod project;
+pub(crate) mod redact;
 pub(crate) mod turn;

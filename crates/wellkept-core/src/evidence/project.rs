@@ -1,0 +1,178 @@
+//! Recognises a project by its git repository, reading git's own files and running no program.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+/// A scope for conversations, documents and notes. Worktrees, subfolders and clones of a repository are one project.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Project {
+    /// The identity: a remote such as `example.com/acme/billing`, else a path, else a name in lower case.
+    pub key: String,
+    /// What people call it: the last part of the remote or the path.
+    pub name: String,
+}
+
+impl Project {
+    /// The project of a working directory, which may be gone or belong to another machine.
+    ///
+    /// The repository on disk comes before the recorded remote, so that tools which record none agree with those that do.
+    pub(crate) fn of_folder(folder: &Path, recorded_remote: Option<&str>) -> Self {
+        let repository = Repository::around(folder);
+        let current = repository.as_ref().and_then(Repository::remote_project);
+        let recorded = recorded_remote.and_then(Self::of_remote);
+        // A deleted checkout must not be taken for a repository further up, such as one that holds the home folder.
+        let by_remote = if folder.exists() { current.or(recorded) } else { recorded.or(current) };
+        by_remote.unwrap_or_else(|| match repository {
+            Some(repository) => Self::of_path(repository.main_worktree()),
+            None => Self::of_path(&folder.canonicalize().unwrap_or_else(|_| folder.to_owned())),
+        })
+    }
+
+    /// `None` outside a git repository.
+    pub(crate) fn of_repository(folder: &Path) -> Option<Self> {
+        let repository = Repository::around(folder)?;
+        Some(repository.remote_project().unwrap_or_else(|| Self::of_path(repository.main_worktree())))
+    }
+
+    pub(crate) fn named(name: &str) -> Self {
+        Self { key: name.trim().to_lowercase(), name: name.trim().to_owned() }
+    }
+
+    fn of_path(path: &Path) -> Self {
+        let path = path.to_string_lossy();
+        let path = path.strip_prefix(r"\\?\").unwrap_or(&path);
+        let is_windows = path.starts_with(r"\\") || path.get(1..2) == Some(":");
+        let path = if is_windows { path.replace('\\', "/") } else { path.to_owned() };
+        let path = Some(path.trim_end_matches('/')).filter(|path| !path.is_empty()).unwrap_or("/");
+        Self { key: if is_windows { path.to_lowercase() } else { path.to_owned() }, name: last_part(path) }
+    }
+
+    /// Drops the scheme, credentials, port and `.git`, so that ssh and https agree. `None` for a local path.
+    fn of_remote(url: &str) -> Option<Self> {
+        let (authority, path) = match url.trim().split_once("://") {
+            Some((_, rest)) => rest.split_at(rest.rfind('@').map_or(0, |at| at + 1)).1.split_once('/')?,
+            None => url.trim().split_once(':').filter(|(host, _)| host.len() > 1 && !host.contains('/'))?,
+        };
+        let host = authority.rsplit('@').next()?.split(':').next()?;
+        let path = path.split(['?', '#']).next()?.trim_matches('/');
+        let path = path.strip_suffix(".git").unwrap_or(path);
+        (!host.is_empty() && !path.is_empty())
+            .then(|| Self { key: format!("{host}/{path}").to_lowercase(), name: last_part(path) })
+    }
+}
+
+fn last_part(path: &str) -> String {
+    path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(path).to_owned()
+}
+
+/// A repository, known by the git directory that all its worktrees share.
+struct Repository(PathBuf);
+
+impl Repository {
+    fn around(folder: &Path) -> Option<Self> {
+        // A path from another system looks relative here, and must not be resolved against our own directory.
+        let nearest = folder.ancestors().filter(|path| path.is_absolute()).find_map(|path| path.canonicalize().ok())?;
+        nearest.ancestors().find_map(Self::at)
+    }
+
+    fn at(worktree: &Path) -> Option<Self> {
+        let mut git = worktree.join(".git");
+        if git.is_file() {
+            git = worktree.join(fs::read_to_string(&git).ok()?.strip_prefix("gitdir:")?.trim());
+        }
+        if let Ok(common) = fs::read_to_string(git.join("commondir")) {
+            git.push(common.trim());
+        }
+        git.canonicalize().ok().map(Self)
+    }
+
+    fn main_worktree(&self) -> &Path {
+        self.0.parent().filter(|_| self.0.ends_with(".git")).unwrap_or(&self.0)
+    }
+
+    /// Follows clones of local repositories, a few steps at most, to the one that they all came from.
+    fn remote_project(&self) -> Option<Project> {
+        let mut url = self.remote_url()?;
+        let mut source = self.main_worktree().to_owned();
+        for _ in 0..4 {
+            if let Some(project) = Project::of_remote(&url) {
+                return Some(project);
+            }
+            source = source.join(url.strip_prefix("file://").unwrap_or(&url)).canonicalize().ok()?;
+            let repository = Self::at(&source).unwrap_or_else(|| Self(source.clone()));
+            match repository.remote_url() {
+                Some(next) => url = next,
+                None => return Some(Project::of_path(repository.main_worktree())),
+            }
+        }
+        None
+    }
+
+    /// The URL of `origin`, else of the first remote.
+    fn remote_url(&self) -> Option<String> {
+        let config = fs::read(self.0.join("config")).ok()?;
+        let config = String::from_utf8_lossy(&config);
+        let mut section = "";
+        let mut urls = Vec::new();
+        for line in config.lines().map(str::trim) {
+            if line.starts_with('[') {
+                section = line;
+            } else if let Some((key, url)) = line.split_once('=')
+                && section.starts_with("[remote ")
+                && key.trim().eq_ignore_ascii_case("url")
+            {
+                urls.push((section.contains("\"origin\""), url.trim().trim_matches('"')));
+            }
+        }
+        urls.into_iter().min_by_key(|(is_origin, _)| !is_origin).map(|(_, url)| url.to_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn write(path: PathBuf, text: &str) {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    #[test]
+    fn spellings_of_a_remote_agree_and_hold_no_credentials() {
+        for url in [
+            "git@example.com:acme/billing.git",
+            "ssh://git@example.com:2222/acme/billing",
+            "https://ana:to/ken@Example.com/acme/billing.git/",
+        ] {
+            let project = Project::of_folder(Path::new("/gone"), Some(url));
+            assert_eq!((&*project.key, &*project.name), ("example.com/acme/billing", "billing"), "{url}");
+        }
+    }
+
+    #[test]
+    fn worktrees_subfolders_and_clones_are_one_project() {
+        let remotes = "[remote \"fork\"]\n url = git@x.org:me/b\n[remote \"origin\"]\n\turl = git@x.org:acme/billing\n";
+        for config in ["[core]\n", remotes] {
+            let root = tempfile::tempdir().unwrap();
+            let at = |path| root.path().join(path);
+            write(at("billing/.git/config"), config);
+            write(at("billing/.git/worktrees/fix/commondir"), "../..\n");
+            write(at("fix/.git"), "gitdir: ../billing/.git/worktrees/fix\n");
+            write(at("clone/.git/config"), "[remote \"origin\"]\nurl = ../billing\n");
+            let project = Project::of_repository(&at("billing")).unwrap();
+            assert_eq!(project.name, "billing");
+            for folder in ["billing/deleted/folder", "fix", "clone"] {
+                assert_eq!(Project::of_folder(&at(folder), None), project, "{folder}");
+            }
+            assert_eq!(Project::of_repository(root.path()), None);
+        }
+    }
+
+    #[test]
+    fn a_folder_from_another_system_stands_for_itself() {
+        let project = Project::of_folder(Path::new(r"C:\Users\Ana\Billing\"), None);
+        assert_eq!((&*project.key, &*project.name), ("c:/users/ana/billing", "Billing"));
+    }
+}
