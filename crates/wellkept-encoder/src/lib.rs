@@ -1,0 +1,15 @@
+//! Small BERT models on the CPU: a sentence encoder, a reranker, their download, and a fast scan of many vectors.
+//!
+//! This is a crate of its own so that it can be optimised even in debug builds, where it would otherwise crawl.
+
+mod bert;
+mod error;
+mod hub;
+mod quantised;
+mod text;
+mod weights;
+
+pub use error::{Error, Result};
+pub use hub::{ENGLISH, HUGGING_FACE, MULTILINGUAL, Published, RERANKER};
+pub use quantised::{Probe, Quantised};
+pub use text::{Encoder, Reranker};
