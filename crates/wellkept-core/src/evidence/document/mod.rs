@@ -1,0 +1,60 @@
+//! Documents: files kept whole, with passages to search and an outline to find one's way by.
+
+mod html;
+pub(crate) mod map;
+mod pdf;
+mod text;
+pub(crate) mod walk;
+
+use std::path::Path;
+
+use self::map::Map;
+use super::redact::redact;
+
+const MOST_TEXT_BYTES: usize = 16 << 20;
+pub(crate) const MOST_FILE_BYTES: u64 = 100 << 20;
+
+/// A file, made ready for sealing.
+pub(crate) struct Contents {
+    /// Text in UTF-8 with its secrets redacted, or a PDF as it came.
+    pub whole: Vec<u8>,
+    pub map: Map,
+}
+
+/// Reads a file's bytes. The error is the reason to skip it.
+pub(crate) fn read(path: &Path, bytes: Vec<u8>) -> Result<Contents, String> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let (blocks, whole) = if extension == "pdf" || bytes.starts_with(b"%PDF-") {
+        (pdf::blocks(&bytes)?, bytes)
+    } else {
+        let text = decode(&bytes)?;
+        let blocks = match &*extension {
+            "md" | "markdown" | "mdx" | "mdc" => text::markdown(&text),
+            "html" | "htm" | "xhtml" => html::blocks(&text),
+            "txt" | "text" | "rst" | "" => text::prose(&text),
+            _ => text::code(&text),
+        };
+        (blocks, text.into_bytes())
+    };
+    let map = Map::of(blocks);
+    if map.passages.is_empty() {
+        return Err("it holds no text. If it is a scan, run it through OCR first.".to_owned());
+    }
+    Ok(Contents { whole, map })
+}
+
+fn decode(bytes: &[u8]) -> Result<String, String> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if text.contains('\0') {
+        Err("it is not text, HTML or PDF. Export it as one of those.".to_owned())
+    } else if is_malformed {
+        Err("it is not in UTF-8. If it is text, save it as UTF-8.".to_owned())
+    } else if text.len() > MOST_TEXT_BYTES {
+        Err(format!("it holds more than {} MB of text. Split it.", MOST_TEXT_BYTES >> 20))
+    } else {
+        Ok(redact(&text).into_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,110 @@
+//! Markdown, prose and source code, whose blocks are runs of their own lines.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use regex::Regex;
+
+use super::map::{Block, Place, Role};
+
+/// What begins on a line, by the line's index.
+type Starts = BTreeMap<usize, Role>;
+
+pub(super) fn markdown(text: &str) -> Vec<Block> {
+    let text = unix_lines(text);
+    let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
+    let mut starts = Starts::new();
+    let (mut depth, mut in_heading) = (0, false);
+    let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    for (event, bytes) in Parser::new_ext(&text, options).into_offset_iter() {
+        match event {
+            Event::Start(tag) => {
+                if depth == 0 {
+                    in_heading = matches!(tag, Tag::Heading { .. });
+                    starts.insert(line_ends.partition_point(|end| *end < bytes.start), role(&tag, &text[bytes]));
+                }
+                depth += 1;
+            }
+            Event::End(tag) => {
+                in_heading &= !matches!(tag, TagEnd::Heading(_));
+                depth -= 1;
+            }
+            Event::Text(words) | Event::Code(words) if in_heading => extend_title(&mut starts, &words),
+            Event::SoftBreak if in_heading => extend_title(&mut starts, " "),
+            _ => {}
+        }
+    }
+    blocks(&text, starts, || Role::Other)
+}
+
+fn role(tag: &Tag<'_>, source: &str) -> Role {
+    match tag {
+        Tag::Heading { level, .. } => Role::Heading(*level as u8, String::new()),
+        // Badges, images and markup say nothing about the document.
+        Tag::Paragraph if !source.starts_with(['!', '<']) && !source.starts_with("[!") => Role::Prose,
+        _ => Role::Other,
+    }
+}
+
+fn extend_title(starts: &mut Starts, words: &str) {
+    if let Some(Role::Heading(_, title)) = starts.values_mut().next_back() {
+        title.push_str(words);
+    }
+}
+
+/// A line that is underlined is a heading, as in reStructuredText and in plain notes.
+pub(super) fn prose(text: &str) -> Vec<Block> {
+    let text = unix_lines(text);
+    let heading = |(index, (title, rule)): (usize, (&str, &str))| {
+        let is_rule = |sign: &char| rule.len() >= 3 && rule.trim_end().trim_matches(*sign).is_empty();
+        let level = ['=', '-', '~', '^'].iter().position(is_rule).filter(|_| !rule.trim().is_empty())?;
+        title.contains(char::is_alphanumeric).then(|| (index, Role::Heading(level as u8 + 1, title.to_owned())))
+    };
+    blocks(&text, text.lines().zip(text.lines().skip(1)).enumerate().filter_map(heading).collect(), || Role::Prose)
+}
+
+/// Each definition at the left margin is a heading, and takes the comments and attributes above it along.
+pub(super) fn code(text: &str) -> Vec<Block> {
+    static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
+        let modifiers =
+            r"pub(?:\([a-z ]+\))?|export|default|public|private|internal|abstract|final|static|async|unsafe";
+        let keywords = "fn|def|func|fun|function|class|struct|enum|trait|impl|interface|type|module|object|protocol";
+        Regex::new(&format!(r"^(?:(?:{modifiers}) )*((?:{keywords})[ <](?:\([^)]*\) )?[^({{=;]+)"))
+            .expect("the pattern is valid")
+    });
+    let text = unix_lines(text);
+    let mut starts = Starts::new();
+    let mut preamble = None;
+    for (index, line) in text.lines().enumerate() {
+        if let Some(definition) = DEFINITION.captures(line) {
+            let title = definition[1].trim_end_matches([' ', ':']).to_owned();
+            starts.insert(preamble.unwrap_or(index), Role::Heading(1, title));
+        }
+        preamble = line.trim_start().starts_with(['/', '#', '@', '*']).then(|| preamble.unwrap_or(index));
+    }
+    blocks(&text, starts, || Role::Other)
+}
+
+fn unix_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Cuts at blank lines and at `starts`.
+fn blocks(text: &str, mut starts: Starts, otherwise: fn() -> Role) -> Vec<Block> {
+    let mut blocks: Vec<Block> = Vec::new();
+    for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+        let number = index as u32 + 1;
+        match (starts.remove(&index), blocks.last_mut()) {
+            (None, Some(Block { place: Place::Lines(_, last), text, .. })) if *last + 1 == number => {
+                text.extend(["\n", line]);
+                *last = number;
+            }
+            (role, _) => {
+                let role = role.unwrap_or_else(otherwise);
+                blocks.push(Block { role, place: Place::Lines(number, number), text: line.to_owned() });
+            }
+        }
+    }
+    blocks
+}
