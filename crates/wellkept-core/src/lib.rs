@@ -8,4 +8,5 @@ mod time;
 
 pub use error::{Error, Problem, Result};
 pub use evidence::turn::{Origin, Via};
+pub use sources::Places;
 pub use time::{Period, parse_period};

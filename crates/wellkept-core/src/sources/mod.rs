@@ -1,9 +1,23 @@
 //! Reads other tools' histories. Readers only parse: redaction, deduplication and sealing happen once, in the sink.
 
+mod archive;
+mod bookmark;
+mod calls;
+mod formats;
+mod json;
+mod places;
+mod reading;
+mod records;
+mod scribe;
+mod walk;
+
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::places::Places;
+pub(crate) use self::places::discover;
+pub(crate) use self::walk::{read_path, read_stream};
 use crate::evidence::turn::Utterance;
 use crate::{Problem, Result};
 

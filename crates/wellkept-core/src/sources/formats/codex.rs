@@ -1,0 +1,239 @@
+//! Codex CLI, in all its generations: one JSON object, bare items, and lines of `{type, payload}`.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Format;
+use crate::Via;
+use crate::sources::Key;
+use crate::sources::json::{self, Loose};
+use crate::sources::scribe::{Scribe, Voice, inside, starts_with_any};
+
+pub(crate) const TOOL: &str = "codex";
+
+const BOILERPLATE: &[&str] = &[
+    "# AGENTS.md instructions",
+    "<environment_context>",
+    "<user_instructions>",
+    "<skill>",
+    "<recommended_plugins>",
+    "<image",
+    "</image>",
+];
+const NOTICES: &[&str] = &[
+    "<turn_aborted>",
+    "<subagent_notification>",
+    "<goal_context>",
+    "<codex_internal_context",
+    "<hook_prompt",
+    "<user_action>",
+    "Another language model started to solve this problem",
+    "Warning: apply_patch was requested via",
+];
+
+/// One side of the dialogue. Codex writes each message twice, as an item and as an event, in either order.
+///
+/// Events are cleaner, so items count only until a file shows that it has events.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Side {
+    has_events: bool,
+    /// An item was taken, and the event that repeats it has not come yet.
+    awaits_event: bool,
+    /// Messages in the current turn.
+    count: u32,
+}
+
+impl Side {
+    fn takes(&mut self, is_event: bool) -> bool {
+        let taken = if is_event { !self.awaits_event } else { !self.has_events };
+        self.awaits_event = taken && !is_event;
+        self.has_events |= is_event;
+        self.count += u32::from(taken);
+        taken
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Codex {
+    subagent: bool,
+    /// A fork repeats its parent's turns with new times, but under the same ids.
+    turn: Option<String>,
+    prompts: Side,
+    replies: Side,
+    others: u32,
+    /// The call that put questions to the person.
+    asking: Option<String>,
+    #[serde(skip)]
+    at: Option<Timestamp>,
+    started: Option<Timestamp>,
+}
+
+impl Format for Codex {
+    fn recognises(record: &Value) -> bool {
+        let enveloped =
+            matches!(record["type"].text(), "session_meta" | "response_item" | "event_msg" | "turn_context");
+        (enveloped && record["payload"].is_object())
+            || (record["session"].is_object() && record["items"].is_array())
+            || record["record_type"] == "state"
+            || (record["type"] == "message" && record["content"][0]["type"] == "input_text")
+    }
+
+    fn read(&mut self, record: &str, scribe: &mut Scribe) -> Result<(), String> {
+        let record: Value = json::parse(record)?;
+        let payload = &record["payload"];
+        self.at = record["timestamp"].time().or(self.started);
+        match record["type"].text() {
+            "session_meta" => self.session(payload, scribe),
+            "turn_context" => self.enter_turn(payload),
+            "event_msg" => self.event(payload, scribe),
+            "response_item" => self.item(payload, scribe),
+            "" if record["items"].is_array() => {
+                self.session(&record["session"], scribe);
+                record["items"].items().iter().for_each(|item| self.item(item, scribe));
+            }
+            "" if record["id"].is_string() => self.session(&record, scribe),
+            _ => self.item(&record, scribe),
+        }
+        Ok(())
+    }
+
+    fn grows_by_lines(&self) -> bool {
+        true
+    }
+}
+
+impl Codex {
+    /// Only the first description is the file's own: a fork goes on with its parent's.
+    fn session(&mut self, meta: &Value, scribe: &mut Scribe) {
+        if scribe.heading().tool.is_empty() {
+            let heading = scribe.sole_conversation(TOOL, meta["id"].filled());
+            heading.folder = meta["cwd"].filled().map(Into::into);
+            heading.remote = meta["git"]["repository_url"].filled().map(Into::into);
+            self.subagent = meta["source"].get("subagent").is_some() || meta["thread_source"] == "subagent";
+            self.started = meta["timestamp"].time();
+            self.at = self.started;
+        }
+    }
+
+    fn enter_turn(&mut self, payload: &Value) {
+        // Some versions number their turns, and a number is not unique beyond its session.
+        let id = payload["turn_id"].filled().filter(|id| id.parse::<u64>().is_err() && !id.starts_with("auto-compact"));
+        if id.is_some() && id != self.turn.as_deref() {
+            self.turn = id.map(Into::into);
+            (self.prompts.count, self.replies.count, self.others) = (0, 0, 0);
+        }
+    }
+
+    fn event(&mut self, event: &Value, scribe: &mut Scribe) {
+        let item = &event["item"];
+        match (event["type"].text(), item["type"].text()) {
+            ("task_started" | "turn_started", _) => self.enter_turn(event),
+            ("user_message", _) if event["kind"].filled().is_none_or(|kind| kind == "plain") => {
+                self.prompt(event["message"].text(), true, scribe);
+            }
+            ("agent_message", _) => self.reply(event["message"].text(), true, scribe),
+            ("item_completed", "UserMessage") => self.prompt(&item["content"].prose(), true, scribe),
+            ("item_completed", "AgentMessage") => self.reply(&item["content"].prose(), true, scribe),
+            ("item_completed", "Plan") => self.other(item, scribe).say(Voice::Agent, item["text"].text()),
+            ("thread_name_updated", _) => scribe.heading().title = event["thread_name"].filled().map(Into::into),
+            _ => {}
+        }
+    }
+
+    fn item(&mut self, item: &Value, scribe: &mut Scribe) {
+        match (item["type"].text(), item["role"].text()) {
+            ("message", "user") => self.user_item(item, scribe),
+            ("message", "assistant") => self.reply(&item["content"].prose(), false, scribe),
+            ("message", _) => self.other(item, scribe).skim(&item["content"].prose()),
+            ("agent_message", _) => self.other(item, scribe).say(Voice::Agent, &item["content"].prose()),
+            ("function_call" | "custom_tool_call" | "local_shell_call" | "web_search_call", _) => {
+                self.call(item, scribe)
+            }
+            ("function_call_output" | "custom_tool_call_output" | "local_shell_call_output", _) => {
+                self.output(item, scribe)
+            }
+            _ => {}
+        }
+    }
+
+    fn user_item(&mut self, item: &Value, scribe: &mut Scribe) {
+        let mut words = Vec::new();
+        for text in item["content"].parts().iter().map(Loose::prose) {
+            if starts_with_any(&text, &["<user_shell_command>"]) {
+                self.other(item, scribe).shell_escape(inside(&text, "command").unwrap_or_default());
+                scribe.output("", inside(&text, "result").unwrap_or_default());
+            } else if starts_with_any(&text, NOTICES) {
+                self.other(item, scribe).say(Voice::System, &text);
+            } else if !starts_with_any(&text, BOILERPLATE) {
+                words.push(text);
+            }
+        }
+        self.prompt(&words.join("\n"), false, scribe);
+    }
+
+    fn prompt(&mut self, text: &str, is_event: bool, scribe: &mut Scribe) {
+        let injected = starts_with_any(text, NOTICES) || starts_with_any(text, BOILERPLATE);
+        if text.trim().is_empty() || injected || !self.prompts.takes(is_event) {
+            return;
+        }
+        self.replies.awaits_event = false;
+        let words = text.split_once("## My request for Codex:").map_or(text, |(_, request)| request.trim_start());
+        self.open(&format!("prompt-{}", self.prompts.count), scribe).say(Voice::prompting(self.subagent), words);
+    }
+
+    fn reply(&mut self, text: &str, is_event: bool, scribe: &mut Scribe) {
+        if !text.trim().is_empty() && self.replies.takes(is_event) {
+            self.prompts.awaits_event = false;
+            self.open(&format!("reply-{}", self.replies.count), scribe).say(Voice::Agent, text);
+        }
+    }
+
+    fn call(&mut self, item: &Value, scribe: &mut Scribe) {
+        let tool = item["name"].filled().unwrap_or(item["type"].text().trim_end_matches("_call"));
+        let name = match item["namespace"].filled() {
+            Some(namespace) => format!("{}__{tool}", namespace.trim_end_matches('_')),
+            None => tool.to_owned(),
+        };
+        let given = [&item["arguments"], &item["input"]].into_iter().find(|given| !given.is_null());
+        let input = unpacked(given.unwrap_or(&item["action"]));
+        self.other(item, scribe).call(item["call_id"].text(), &name, &input);
+        if name == "request_user_input" {
+            self.asking = item["call_id"].filled().map(Into::into);
+            input["questions"].items().iter().for_each(|asked| scribe.say(Voice::Agent, asked["question"].text()));
+        }
+    }
+
+    fn output(&mut self, item: &Value, scribe: &mut Scribe) {
+        let (call, details) = (item["call_id"].text(), unpacked(&item["output"]));
+        self.other(item, scribe);
+        if let Some(answers) = details["answers"].as_object().filter(|_| self.asking.as_deref() == Some(call)) {
+            answers.values().for_each(|given| scribe.say(Voice::Person(Via::Answer), &given["answers"].prose()));
+        } else {
+            let wrapped = details["output"].filled().filter(|_| details["metadata"].is_object());
+            scribe.output(call, &wrapped.map_or_else(|| item["output"].prose(), Into::into));
+        }
+    }
+
+    /// Starts a message that is neither a prompt nor a reply.
+    fn other<'s, 'a>(&mut self, item: &Value, scribe: &'s mut Scribe<'a>) -> &'s mut Scribe<'a> {
+        self.others += u32::from(item["call_id"].filled().is_none());
+        self.open(&item["call_id"].filled().map_or_else(|| format!("item-{}", self.others), Into::into), scribe)
+    }
+
+    fn open<'s, 'a>(&self, name: &str, scribe: &'s mut Scribe<'a>) -> &'s mut Scribe<'a> {
+        scribe.sole_conversation(TOOL, None);
+        let key = self
+            .turn
+            .as_ref()
+            .map_or_else(|| Key::Local(name.to_owned()), |turn| Key::Global(format!("{turn}/{name}")));
+        scribe.message(key, self.at);
+        scribe
+    }
+}
+
+/// Arguments and results are often JSON inside a string.
+fn unpacked(value: &Value) -> Value {
+    let packed = value.as_str().filter(|text| text.starts_with('{'));
+    packed.and_then(|text| json::parse(text).ok()).unwrap_or_else(|| value.clone())
+}

@@ -1,0 +1,136 @@
+//! Cursor's agent transcripts, as JSON Lines or as older plain text.
+//!
+//! They have no ids and are rewritten on a resume, so a turn is known by its words and the number of the prompt before
+//! it. The editor's database names its turns in the same way, so a chat that is in both places is kept once.
+
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Format;
+use crate::Result;
+use crate::sources::json::{self, Loose};
+use crate::sources::places::children;
+use crate::sources::scribe::{Scribe, Voice, split_off, starts_with_any};
+use crate::sources::{Key, Sink};
+
+pub(crate) const TOOL: &str = "cursor";
+
+const INJECTED: &[&str] = &[
+    "<user_info>",
+    "<system_reminder>",
+    "<attached_files>",
+    "<git_status>",
+    "<rules>",
+    "<open_and_recently_viewed_files>",
+];
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Cursor {
+    prompts: u32,
+}
+
+impl Format for Cursor {
+    fn recognises(record: &Value) -> bool {
+        matches!(record["role"].text(), "user" | "assistant") && !record["message"]["content"].is_null()
+    }
+
+    fn read(&mut self, record: &str, scribe: &mut Scribe) -> Result<(), String> {
+        let record: Value = json::parse(record)?;
+        let content = &record["message"]["content"];
+        describe(scribe);
+        match record["role"].text() {
+            "user" => self.user(&content.prose(), None, scribe),
+            "assistant" => self.reply(&content.prose(), None, scribe),
+            _ => {}
+        }
+        for block in content.parts() {
+            match block["type"].text() {
+                "tool_use" | "tool_call" => scribe.call(block["id"].text(), block["name"].text(), &block["input"]),
+                "tool_result" | "tool-result" => scribe.output(block["tool_use_id"].text(), &block["content"].prose()),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn grows_by_lines(&self) -> bool {
+        true
+    }
+}
+
+impl Cursor {
+    pub(super) fn user(&mut self, text: &str, at: Option<Timestamp>, scribe: &mut Scribe) {
+        let query = text.split_once("<user_query>").and_then(|(_, rest)| rest.rsplit_once("</user_query>"));
+        let words = query.map_or(if starts_with_any(text, INJECTED) { "" } else { text }, |(words, _)| words).trim();
+        self.prompts += u32::from(!words.is_empty());
+        self.open(at, scribe);
+        let subagent = scribe.path.parent().is_some_and(|folder| folder.ends_with("subagents"));
+        scribe.say(Voice::prompting(subagent), words);
+    }
+
+    pub(super) fn reply(&self, text: &str, at: Option<Timestamp>, scribe: &mut Scribe) {
+        self.open(at, scribe);
+        let (words, _) = split_off(text, ("<think>", "</think>"), false);
+        scribe.say(Voice::Agent, words.trim().trim_end_matches("[REDACTED]"));
+    }
+
+    fn open(&self, at: Option<Timestamp>, scribe: &mut Scribe) {
+        scribe.message(Key::Local(self.prompts.to_string()), at).known_by_words();
+    }
+}
+
+/// The older form: a line `user:` or `assistant:` begins a message, and a marker begins each part that is not speech.
+pub(super) fn read_text(text: &str, scribe: &mut Scribe, sink: &mut dyn Sink) -> Result<()> {
+    const MARKERS: &[&str] = &["[Thinking]", "[Tool call]", "[Tool result]"];
+    let mut sections: Vec<(&str, Vec<&str>)> = Vec::new();
+    for line in text.lines() {
+        let heads = matches!(line.trim_end(), "user:" | "assistant:");
+        match sections.last_mut() {
+            Some(("user:", body)) if !heads => body.push(line),
+            _ if heads || starts_with_any(line, MARKERS) => sections.push((line.trim(), Vec::new())),
+            Some((head, body)) if *head == "assistant:" || line.is_empty() || line.starts_with([' ', '\t']) => {
+                body.push(line)
+            }
+            _ => sections.push(("assistant:", vec![line])),
+        }
+    }
+    describe(scribe);
+    let mut cursor = Cursor::default();
+    for (head, body) in sections {
+        match (head, head.strip_prefix("[Tool call] ")) {
+            ("user:", _) => cursor.user(&body.join("\n"), None, scribe),
+            ("assistant:", _) => cursor.reply(&body.join("\n"), None, scribe),
+            (_, Some(name)) => {
+                scribe.call("", name, &body.iter().filter_map(|line| line.trim().split_once(": ")).collect())
+            }
+            _ if head.starts_with("[Tool result]") => scribe.output("", &body.join("\n")),
+            _ => {}
+        }
+    }
+    scribe.deliver(sink)
+}
+
+fn describe(scribe: &mut Scribe) {
+    if scribe.heading().tool.is_empty() {
+        let workspace =
+            scribe.path.ancestors().find(|folder| folder.ends_with("agent-transcripts")).and_then(Path::parent);
+        let name = workspace.and_then(|folder| folder.file_name()?.to_str());
+        scribe.sole_conversation(TOOL, None).folder = name.and_then(|name| folder_named(Path::new("/"), name));
+    }
+}
+
+/// A workspace is named after its path, with dashes for everything but letters and digits. Only the disk can undo that.
+fn folder_named(parent: &Path, name: &str) -> Option<PathBuf> {
+    children(parent).into_iter().find_map(|child| {
+        let own_name = child.file_name()?.to_str()?;
+        let words: Vec<_> =
+            own_name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        match name.strip_prefix(&words.join("-"))? {
+            "" => Some(child),
+            rest => folder_named(&child, rest.strip_prefix('-')?),
+        }
+    })
+}

@@ -1,0 +1,74 @@
+//! The neutral format, in which any program can send turns: one JSON object a line.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Format;
+use crate::sources::Key;
+use crate::sources::json::{self, Loose};
+use crate::sources::scribe::{Scribe, Voice};
+use crate::time::parse_stamp;
+
+const TOOL: &str = "neutral";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Neutral {
+    /// How many turns each conversation has had in this file.
+    positions: HashMap<String, u64>,
+}
+
+impl Format for Neutral {
+    fn recognises(record: &Value) -> bool {
+        ["conversation", "role", "text"].iter().filter(|name| scalar(record, name).is_some()).count() >= 2
+    }
+
+    fn read(&mut self, record: &str, scribe: &mut Scribe) -> Result<(), String> {
+        let record: Value = json::parse(record)?;
+        let conversation = scalar(&record, "conversation").ok_or_else(|| missing("conversation"))?;
+        // Counted before any check, so that mending this line does not move the ones after it.
+        let position = self.positions.entry(conversation.clone()).or_default();
+        *position += 1;
+
+        let voice = voice(&scalar(&record, "role").ok_or_else(|| missing("role"))?)?;
+        let text = field(&record, "text").as_str().map(str::to_owned).or_else(|| scalar(&record, "text"));
+        let text = text.ok_or_else(|| missing("text"))?;
+        let at = scalar(&record, "at").map(|at| parse_stamp(&at, scribe.zone)).transpose();
+        let at = at.map_err(|fault| format!("the turn was skipped because of its `at`: {fault}"))?;
+
+        let heading = scribe.conversation(TOOL, &conversation);
+        (heading.project, heading.title) = (scalar(&record, "project"), scalar(&record, "title"));
+        let key = scalar(&record, "id").map_or(Key::Position(*position), Key::Local);
+        scribe.message(key, at).speaker = scalar(&record, "speaker");
+        scribe.say(voice, &text);
+        Ok(())
+    }
+}
+
+fn voice(role: &str) -> Result<Voice, String> {
+    match role.to_lowercase().as_str() {
+        "user" => Ok(Voice::PROMPT),
+        "assistant" => Ok(Voice::Agent),
+        "tool" => Ok(Voice::Output),
+        "system" => Ok(Voice::System),
+        _ => Err(format!("the turn was skipped because its `role` is {role:?}. Use user, assistant, tool or system.")),
+    }
+}
+
+fn missing(name: &str) -> String {
+    format!("the turn was skipped because it has no `{name}`. Give `conversation`, `role` and `text` as strings.")
+}
+
+fn field<'a>(record: &'a Value, name: &str) -> &'a Value {
+    let mut fields = record.as_object().into_iter().flatten();
+    fields.find(|(key, _)| key.trim().eq_ignore_ascii_case(name)).map_or(&Value::Null, |(_, value)| value)
+}
+
+/// A string that is not blank, or a number as it was written.
+fn scalar(record: &Value, name: &str) -> Option<String> {
+    match field(record, name) {
+        Value::Number(number) => Some(number.to_string()),
+        other => other.filled().map(|text| text.trim().to_owned()),
+    }
+}

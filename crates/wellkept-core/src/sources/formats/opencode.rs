@@ -1,0 +1,160 @@
+//! OpenCode: sessions of messages of parts, in a database, in a tree of JSON files or in an export.
+//!
+//! A turn is known by its part's id, which is the same in all three.
+
+use std::fs;
+use std::path::Path;
+
+use rusqlite::Connection;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Format, has_table, json_column};
+use crate::Via;
+use crate::sources::Key;
+use crate::sources::bookmark::Companion;
+use crate::sources::json::{Loose, parse};
+use crate::sources::places::children;
+use crate::sources::reading::{Reading, Stop};
+use crate::sources::scribe::{Scribe, Voice};
+
+pub(crate) const TOOL: &str = "opencode";
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct OpenCode {}
+
+impl Format for OpenCode {
+    fn recognises(record: &Value) -> bool {
+        (record["info"]["id"].is_string() && record["messages"].is_array())
+            || (record["id"].is_string() && record["projectID"].is_string() && record["time"].is_object())
+    }
+
+    fn read(&mut self, record: &str, scribe: &mut Scribe) -> Result<(), String> {
+        let record: Value = parse(record)?;
+        let Some(info) = record.get("info") else { return read_tree(&record, scribe) };
+        let session = Session::open(info, scribe);
+        for message in record["messages"].items() {
+            message["parts"].items().iter().for_each(|part| session.part(&message["info"], part, scribe));
+        }
+        Ok(())
+    }
+}
+
+struct Session {
+    subagent: bool,
+}
+
+impl Session {
+    fn open(info: &Value, scribe: &mut Scribe) -> Self {
+        let heading = scribe.conversation(TOOL, info["id"].text());
+        heading.title = info["title"].filled().map(Into::into);
+        heading.folder = info["directory"].filled().map(Into::into);
+        Self { subagent: info["parentID"].filled().is_some() }
+    }
+
+    fn part(&self, message: &Value, part: &Value, scribe: &mut Scribe) {
+        let id = part["id"].filled().unwrap_or(message["id"].text());
+        let started = scribe.message(Key::Local(id.to_owned()), message["time"]["created"].time());
+        if part["id"].filled().is_none() {
+            started.known_by_words();
+        }
+        let text = part["text"].text();
+        match part["type"].text() {
+            "text" if part["synthetic"] == true || part["ignored"] == true => scribe.skim(text),
+            "text" if message["role"] == "user" => scribe.say(Voice::prompting(self.subagent), text),
+            "text" if message["summary"] == true => scribe.say(Voice::System, text),
+            "text" => scribe.say(Voice::Agent, text),
+            "tool" if part["state"]["status"] != "pending" => tool(part, scribe),
+            _ => {}
+        }
+    }
+}
+
+fn tool(part: &Value, scribe: &mut Scribe) {
+    let (call, state) = (part["callID"].text(), &part["state"]);
+    scribe.call(call, part["tool"].text(), &state["input"]);
+    if part["tool"] != "question" {
+        return scribe.output(call, state["output"].filled().unwrap_or(state["error"].text()));
+    }
+    for (asked, answer) in state["input"]["questions"].items().iter().zip(state["metadata"]["answers"].items()) {
+        scribe.say(Voice::Agent, asked["question"].text());
+        scribe.say(Voice::Person(Via::Answer), &answer.prose());
+    }
+}
+
+/// Whether this is a folder of the tree that is reached through the sessions' own files.
+pub(crate) fn is_read_indirectly(folder: &Path) -> bool {
+    (folder.ends_with("message") || folder.ends_with("part")) && folder.with_file_name("session").is_dir()
+}
+
+/// From `storage/session/PROJECT/ID.json` to `storage/message/ID/` and `storage/part/MESSAGE/`.
+fn read_tree(info: &Value, scribe: &mut Scribe) -> Result<(), String> {
+    let storage = scribe.path.ancestors().nth(3).unwrap_or(scribe.path);
+    let folder_of =
+        |kind: &str, owner: &Value| Some(storage.join(kind).join(Path::new(owner["id"].text()).file_name()?));
+    let Some(folder) = folder_of("message", info) else { return Ok(()) };
+    // A new message changes the folder, and a finished one its own file.
+    let newest = children(&folder).pop();
+    scribe.companions.extend(newest.into_iter().chain([folder.clone()]).map(Companion::as_it_is));
+
+    let session = Session::open(info, scribe);
+    let mut faults = Vec::new();
+    let mut messages = objects_in(&folder, &mut faults);
+    messages.sort_by_key(|message| message["time"]["created"].time());
+    for message in &messages {
+        let parts = folder_of("part", message).map(|folder| objects_in(&folder, &mut faults));
+        parts.iter().flatten().for_each(|part| session.part(message, part, scribe));
+    }
+    if faults.is_empty() { Ok(()) } else { Err(faults.join(" ")) }
+}
+
+fn objects_in(folder: &Path, faults: &mut Vec<String>) -> Vec<Value> {
+    let files =
+        children(folder).into_iter().filter(|path| path.extension().is_some_and(|extension| extension == "json"));
+    let read = |path: &Path| parse(&fs::read_to_string(path).map_err(|cause| format!("{cause}."))?);
+    files
+        .filter_map(|path| read(&path).map_err(|fault| faults.push(format!("{}: {fault}", path.display()))).ok())
+        .collect()
+}
+
+/// Reads the sessions in which anything changed at or after `since`, and returns the time of the latest change.
+pub(super) fn read_database(database: &Connection, reading: &mut Reading, since: i64) -> Result<i64, Stop> {
+    // Rows are edited in place, and a session's own time of change can lag behind its parts'.
+    let changed = if database.prepare("SELECT time_updated FROM part").is_ok() { "time_updated" } else { "?1" };
+    let mut query = database.prepare(&format!(
+        "SELECT session.*, latest FROM session
+         JOIN (SELECT session_id, max({changed}) AS latest FROM part GROUP BY session_id) ON session_id = session.id
+         WHERE latest >= ?1 ORDER BY session.time_created, session.id"
+    ))?;
+    let (mut rows, mut latest) = (query.query([since])?, since);
+    while let Some(row) = rows.next()? {
+        let text = |column: &str| row.get::<_, String>(column).ok();
+        let info = json!({"id": text("id"), "title": text("title"), "directory": text("directory"), "parentID": text("parent_id")});
+        read_session(database, &info, reading)?;
+        latest = latest.max(row.get("latest")?);
+    }
+    let only_in_new_table = "SELECT 1 FROM session_message WHERE session_id NOT IN (SELECT session_id FROM message)";
+    if has_table(database, "session_message")? && database.prepare(only_in_new_table)?.exists([])? {
+        reading.fault("some sessions are only in the table `session_message`, which is not read. Save them with `opencode export` and import those files.".to_owned());
+    }
+    Ok(latest)
+}
+
+fn read_session(database: &Connection, info: &Value, reading: &mut Reading) -> Result<(), Stop> {
+    let session = Session::open(info, &mut reading.scribe);
+    let mut query = database.prepare_cached(
+        "SELECT part.id, part.data AS part, message.data AS message FROM message JOIN part ON part.message_id = message.id
+         WHERE message.session_id = ? ORDER BY message.time_created, message.id, part.id",
+    )?;
+    let mut rows = query.query([info["id"].text()])?;
+    while let Some(row) = rows.next()? {
+        let id: String = row.get(0)?;
+        let message = json_column(row, "message", &id, reading)?;
+        if let (Value::Object(mut part), true) = (json_column(row, "part", &id, reading)?, message.is_object()) {
+            part.insert("id".to_owned(), id.into());
+            session.part(&message, &part.into(), &mut reading.scribe);
+            reading.scribe.deliver(reading.sink)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,67 @@
+//! Forgiving access to other tools' JSON: a field that is missing or of another type reads as empty.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
+use regex::{Captures, Regex};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+/// Parses one record. The error is a sentence for the person.
+pub(super) fn parse<T: DeserializeOwned>(record: &str) -> Result<T, String> {
+    serde_json::from_str(record)
+        .or_else(|_| serde_json::from_str(&without_lone_surrogates(record)))
+        .map_err(|cause| format!("not a valid JSON record ({cause}), so it was skipped. Repair it and import again."))
+}
+
+/// JavaScript programs cut strings in the middle of an emoji, and write the half as an escape.
+fn without_lone_surrogates(record: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})").expect("valid")
+    });
+    ESCAPE.replace_all(record, |found: &Captures| if found.get(1).is_some() { r"\ufffd" } else { &found[0] }.to_owned())
+}
+
+pub(super) trait Loose {
+    fn text(&self) -> &str;
+    /// The string, unless it is blank.
+    fn filled(&self) -> Option<&str>;
+    fn items(&self) -> &[Value];
+    /// The items of an array, or a lone value as the only item.
+    fn parts(&self) -> &[Value];
+    /// All the text of a string, a block or a list of blocks.
+    fn prose(&self) -> String;
+    /// An RFC 3339 time, or seconds or milliseconds since 1970.
+    fn time(&self) -> Option<Timestamp>;
+}
+
+impl Loose for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn filled(&self) -> Option<&str> {
+        self.as_str().filter(|text| !text.trim().is_empty())
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn parts(&self) -> &[Value] {
+        self.as_array().map_or(std::slice::from_ref(self), Vec::as_slice)
+    }
+
+    fn prose(&self) -> String {
+        self.parts().iter().filter_map(|part| part.filled().or(part["text"].filled())).collect::<Vec<_>>().join("\n")
+    }
+
+    fn time(&self) -> Option<Timestamp> {
+        /// As seconds this is the year 5138; as milliseconds, 1973.
+        const LEAST_MILLISECONDS: f64 = 1e11;
+        let Some(number) = self.as_f64() else { return self.as_str()?.parse().ok() };
+        let milliseconds = if number < LEAST_MILLISECONDS { number * 1000.0 } else { number };
+        Timestamp::from_millisecond(milliseconds as i64).ok().filter(|_| number > 0.0)
+    }
+}

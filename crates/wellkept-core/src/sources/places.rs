@@ -1,0 +1,102 @@
+//! Where each tool keeps its history.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::formats::{aider, claude_code, codex, copilot, cursor, gemini, opencode};
+
+/// The folders in which to look for other tools' histories.
+#[derive(Clone, Debug)]
+pub struct Places {
+    cwd: PathBuf,
+    claude: Vec<PathBuf>,
+    codex: PathBuf,
+    gemini: PathBuf,
+    copilot: PathBuf,
+    cursor: PathBuf,
+    /// Where desktop applications keep their data, on each system.
+    applications: [PathBuf; 3],
+    opencode: PathBuf,
+    opencode_database: Option<PathBuf>,
+    aider: Option<PathBuf>,
+}
+
+impl Places {
+    /// `variable` looks up the environment, through which tools let their folders be moved.
+    pub fn new(home: PathBuf, cwd: PathBuf, variable: impl Fn(&str) -> Option<OsString>) -> Self {
+        let set = |name: &str| variable(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let or = |name: &str, usual: &str| set(name).map_or_else(|| home.join(usual), |moved| cwd.join(moved));
+        let config = or("XDG_CONFIG_HOME", ".config");
+        let opencode = or("XDG_DATA_HOME", ".local/share").join("opencode");
+        let mut claude = vec![or("CLAUDE_CONFIG_DIR", ".claude")];
+        claude.extend(set("CLAUDE_CONFIG_DIR").is_none().then(|| config.join("claude")));
+        Self {
+            claude,
+            codex: or("CODEX_HOME", ".codex"),
+            gemini: or("GEMINI_CLI_HOME", "").join(".gemini"),
+            copilot: or("COPILOT_HOME", ".copilot"),
+            cursor: home.join(".cursor"),
+            applications: [config, home.join("Library/Application Support"), or("APPDATA", "AppData/Roaming")],
+            opencode_database: set("OPENCODE_DB").map(|moved| opencode.join(moved)),
+            opencode,
+            aider: set("AIDER_CHAT_HISTORY_FILE").map(|moved| cwd.join(moved)),
+            cwd,
+        }
+    }
+
+    /// Each file or folder of history that exists, with the name of its tool.
+    pub(crate) fn histories(&self) -> Vec<(&'static str, PathBuf)> {
+        let by_tool = [
+            (claude_code::TOOL, self.claude.iter().map(|root| root.join("projects")).collect()),
+            (codex::TOOL, vec![self.codex.join("sessions"), self.codex.join("archived_sessions")]),
+            (gemini::TOOL, in_each(&self.gemini.join("tmp"), "chats")),
+            (copilot::TOOL, vec![self.copilot.join("session-state")]),
+            (cursor::TOOL, self.of_cursor()),
+            (opencode::TOOL, self.of_opencode()),
+            (aider::TOOL, self.of_aider()),
+        ];
+        let all = by_tool.into_iter().flat_map(|(tool, paths)| paths.into_iter().map(move |path| (tool, path)));
+        all.filter(|(_, path)| path.exists()).collect()
+    }
+
+    fn of_cursor(&self) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for user in self.applications.iter().map(|base| base.join("Cursor/User")) {
+            paths.push(user.join("globalStorage/state.vscdb"));
+            paths.extend(in_each(&user.join("workspaceStorage"), "state.vscdb"));
+        }
+        [in_each(&self.cursor.join("projects"), "agent-transcripts"), paths].concat()
+    }
+
+    fn of_opencode(&self) -> Vec<PathBuf> {
+        let mut paths = children(&self.opencode);
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == "db"));
+        paths.extend(self.opencode_database.clone().filter(|moved| !paths.contains(moved)));
+        paths.push(self.opencode.join("storage/session"));
+        paths
+    }
+
+    /// Aider writes into each repository, so only the one that the person is in can be found.
+    fn of_aider(&self) -> Vec<PathBuf> {
+        let nearest =
+            self.cwd.ancestors().map(|folder| folder.join(".aider.chat.history.md")).find(|path| path.exists());
+        self.aider.clone().or(nearest).into_iter().collect()
+    }
+}
+
+/// The history of every tool that has some.
+pub(crate) fn discover(places: &Places) -> Vec<PathBuf> {
+    places.histories().into_iter().map(|(_, path)| path).collect()
+}
+
+/// What a folder holds, in order; nothing if it cannot be listed.
+pub(super) fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn in_each(folder: &Path, name: &str) -> Vec<PathBuf> {
+    children(folder).into_iter().map(|child| child.join(name)).collect()
+}

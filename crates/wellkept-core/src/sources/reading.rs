@@ -1,0 +1,192 @@
+//! Reads one stream: finds its format, feeds it the records, and leaves bookmarks on the way.
+
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use jiff::tz::TimeZone;
+use serde::de::IgnoredAny;
+
+use super::bookmark::{Mark, Resume, Stamp, Trail};
+use super::formats::{self, Reader};
+use super::records::{Framing, RECORD_LIMIT, Record, Records, too_long};
+use super::scribe::Scribe;
+use super::{Sink, json};
+use crate::{Error, Problem};
+
+const BUFFER: usize = 64 << 10;
+const BOOKMARK_EVERY: u64 = 1 << 20;
+/// A format must show itself within this many records, and about this many bytes.
+const OPENING: (usize, usize) = (50, 16 << 20);
+/// How many bad records of one file are reported one by one.
+const REPORTED_FAULTS: u64 = 100;
+const NOT_UTF8: &str = "the text is not UTF-8, so it was skipped. Save the file as UTF-8 and import it again.";
+
+/// Why a file was not read to its end.
+pub(super) enum Stop {
+    /// It is no conversation of a known format. The text may say more.
+    Unknown(Option<String>),
+    Unreadable(String),
+    /// The sink failed, which ends the whole import.
+    Sink(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Sink(error)
+    }
+}
+
+impl From<io::Error> for Stop {
+    fn from(cause: io::Error) -> Self {
+        Self::Unreadable(format!("cannot be read: {cause}. Check the file and import it again."))
+    }
+}
+
+pub(super) struct Reading<'a> {
+    pub scribe: Scribe<'a>,
+    pub sink: &'a mut dyn Sink,
+    /// Absent for a stream, which cannot be bookmarked.
+    stamp: Option<Stamp>,
+    trail: Trail,
+    faults: u64,
+}
+
+impl<'a> Reading<'a> {
+    pub(super) fn new(path: &'a Path, zone: &'a TimeZone, stamp: Option<Stamp>, sink: &'a mut dyn Sink) -> Self {
+        Self { scribe: Scribe::new(path, zone), sink, stamp, trail: Trail::default(), faults: 0 }
+    }
+
+    pub(super) fn start(&mut self, input: impl Read) -> Result<(), Stop> {
+        let mut input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+        let mut head = Vec::new();
+        input.by_ref().take(BUFFER as u64).read_to_end(&mut head)?;
+        if head.trim_ascii().is_empty() && head.len() < BUFFER {
+            return Err(Stop::Unknown(Some("it is empty".to_owned())));
+        }
+        let (text_format, framing) = (formats::of_text(&head), Framing::of(&head));
+        let input = BufReader::with_capacity(BUFFER, Cursor::new(head).chain(input));
+        match (text_format, framing) {
+            (Some(read), _) => self.text(read, input),
+            (None, Some(framing)) => self.json(Records::new(input, framing, 0)),
+            (None, None) => Err(Stop::Unknown(None)),
+        }
+    }
+
+    pub(super) fn resume(&mut self, input: impl Read, resume: Resume, trail: Trail) -> Result<(), Stop> {
+        let records = Records::new(BufReader::with_capacity(BUFFER, input), Framing::Lines, trail.newlines);
+        (self.scribe.context, self.trail) = (resume.context, trail);
+        self.follow(resume.reader, Vec::new(), records)
+    }
+
+    fn text(&mut self, read: formats::ReadText, input: impl Read) -> Result<(), Stop> {
+        let mut bytes = Vec::new();
+        if input.take(RECORD_LIMIT as u64 + 1).read_to_end(&mut bytes)? > RECORD_LIMIT {
+            return Err(too_long().into());
+        }
+        let text = String::from_utf8(bytes).map_err(|_| Stop::Unreadable(NOT_UTF8.to_owned()))?;
+        read(&text, &mut self.scribe, self.sink)?;
+        self.bookmark(|_| ())
+    }
+
+    fn json(&mut self, mut records: Records<impl BufRead>) -> Result<(), Stop> {
+        let (mut opening, mut record) = (Vec::new(), Record::default());
+        let (mut tried, mut size, mut fault) = (0, 0, None);
+        while tried < OPENING.0 && size < OPENING.1 && records.advance(&mut record)? {
+            let text = String::from_utf8_lossy(&record.bytes);
+            let blank = text.trim().is_empty();
+            (tried, size) = (tried + usize::from(!blank), size + size_of::<Record>() + text.len());
+            let value = json::parse(&text);
+            if !blank && value.is_err() {
+                let state = if record.open { "cut short" } else { "not valid" };
+                fault.get_or_insert(format!("the JSON that begins on line {} is {state}", record.line));
+            }
+            opening.push(std::mem::take(&mut record));
+            if let Some(reader) = Reader::recognise(value.unwrap_or_default())? {
+                return self.follow(reader, opening, records);
+            }
+        }
+        Err(Stop::Unknown(fault))
+    }
+
+    fn follow(
+        &mut self,
+        mut reader: Reader,
+        opening: Vec<Record>,
+        mut records: Records<impl BufRead>,
+    ) -> Result<(), Stop> {
+        let growing = reader.format().grows_by_lines() && records.framing == Framing::Lines && self.stamp.is_some();
+        let from_start = self.trail.offset == 0;
+        for record in opening {
+            self.take(&mut reader, &record, growing)?;
+        }
+        let (mut record, mut marked) = (Record::default(), self.trail.offset);
+        while records.advance(&mut record)? {
+            self.take(&mut reader, &record, growing)?;
+            if record.open {
+                break;
+            }
+            if growing && self.trail.offset - marked >= BOOKMARK_EVERY {
+                marked = self.trail.offset;
+                let resume = self.stopped(&reader);
+                self.bookmark(|mark| (mark.finished, mark.resume) = (false, Some(resume)))?;
+            }
+        }
+        if from_start && self.scribe.found == 0 && self.faults > 0 {
+            return Err(Stop::Unreadable("none of its turns could be read.".to_owned()));
+        }
+        let resume = growing.then(|| self.stopped(&reader));
+        self.bookmark(|mark| mark.resume = resume)
+    }
+
+    fn take(&mut self, reader: &mut Reader, record: &Record, growing: bool) -> Result<(), Stop> {
+        if growing && record.open && serde_json::from_slice::<IgnoredAny>(&record.bytes).is_err() {
+            return Ok(());
+        }
+        self.trail.pass(&record.bytes);
+        self.scribe.line = Some(record.line);
+        // Files that were joined together have a byte order mark in the middle.
+        let outcome = match str::from_utf8(&record.bytes).map(|text| text.trim_start_matches('\u{feff}').trim()) {
+            Ok("") => Ok(()),
+            Ok(text) => reader.format().read(text, &mut self.scribe),
+            Err(_) => Err(NOT_UTF8.to_owned()),
+        };
+        if let Err(message) = outcome {
+            self.fault(message);
+        }
+        Ok(self.scribe.deliver(self.sink)?)
+    }
+
+    pub(super) fn fault(&mut self, message: String) {
+        self.faults += 1;
+        if self.faults <= REPORTED_FAULTS {
+            self.sink.problem(Problem::new(self.scribe.path, self.scribe.line, message));
+        }
+    }
+
+    fn stopped(&self, reader: &Reader) -> Resume {
+        let Trail { offset, newlines, .. } = self.trail;
+        let mut context = self.scribe.context.clone();
+        context.heading.title = None;
+        Resume { offset, newlines, windows: self.trail.windows(), reader: reader.clone(), context }
+    }
+
+    pub(super) fn bookmark(&mut self, fill: impl FnOnce(&mut Mark)) -> Result<(), Stop> {
+        let Some(mut mark) = self.stamp.map(Mark::new) else { return Ok(()) };
+        mark.companions.clone_from(&self.scribe.companions);
+        fill(&mut mark);
+        Ok(self.sink.bookmark(mark.encode())?)
+    }
+
+    /// Reports what was only counted on the way. Returns whether the file held anything at all.
+    pub(super) fn close(self) -> bool {
+        let mut problems = self.scribe.omissions();
+        if self.faults > REPORTED_FAULTS {
+            let message = format!("{} more records were skipped.", self.faults - REPORTED_FAULTS);
+            problems.push(Problem::new(self.scribe.path, None, message));
+        }
+        let held_something = self.scribe.found > 0 || !problems.is_empty();
+        problems.into_iter().for_each(|problem| self.sink.problem(problem));
+        held_something
+    }
+}

@@ -1,0 +1,146 @@
+//! Cuts a stream into JSON records, one at a time, so that memory does not grow with the file.
+
+use std::io::{self, BufRead, Read};
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+/// The most that one line, one conversation of an export or one plain-text history may hold.
+pub(super) const RECORD_LIMIT: usize = 128 << 20;
+
+pub(super) fn too_long() -> io::Error {
+    io::Error::other(format!("it holds a record of more than {} MB, which is the limit", RECORD_LIMIT >> 20))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Framing {
+    /// One record a line.
+    Lines,
+    /// Objects laid out freely, alone or in an array. The first begins after so many bytes.
+    Objects { after: usize },
+}
+
+impl Framing {
+    /// `None` when the bytes do not begin like JSON. One spoiled line may come first.
+    pub(super) fn of(head: &[u8]) -> Option<Self> {
+        static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+            [
+                r#"^\s*(\{\s*"conversations"\s*:\s*)?\[\s*[{\]]"#,
+                r"^\s*\{(\s*\n|.*[,\[{] *\r?\n[ \t])",
+                r#"^\s*(\{|.*\n\s*\{")"#,
+            ]
+            .map(|pattern| Regex::new(&format!("(?-u){pattern}")).expect("valid"))
+        });
+        let [array, indented, lines] = &*PATTERNS;
+        match array.find(head) {
+            Some(opening) => Some(Self::Objects { after: opening.end() - 1 }),
+            None if indented.is_match(head) => Some(Self::Objects { after: 0 }),
+            None => lines.is_match(head).then_some(Self::Lines),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Record {
+    pub bytes: Vec<u8>,
+    pub line: u64,
+    /// The stream ended inside it, so it may still be growing.
+    pub open: bool,
+}
+
+pub(super) struct Records<R> {
+    input: R,
+    pub framing: Framing,
+    newlines: u64,
+}
+
+impl<R: BufRead> Records<R> {
+    pub(super) fn new(input: R, framing: Framing, newlines: u64) -> Self {
+        Self { input, framing, newlines }
+    }
+
+    /// Reads the next record into `record`; false at the end. One that is over the limit is an error.
+    pub(super) fn advance(&mut self, record: &mut Record) -> io::Result<bool> {
+        record.bytes.clear();
+        match self.framing {
+            Framing::Lines => self.line(record)?,
+            Framing::Objects { after } => self.object(after, record)?,
+        }
+        self.newlines += match self.framing {
+            Framing::Lines => 1,
+            Framing::Objects { .. } => newlines(&record.bytes),
+        };
+        Ok(!record.bytes.is_empty())
+    }
+
+    fn line(&mut self, record: &mut Record) -> io::Result<()> {
+        self.input.by_ref().take(RECORD_LIMIT as u64 + 1).read_until(b'\n', &mut record.bytes)?;
+        record.line = self.newlines + 1;
+        record.open = !record.bytes.ends_with(b"\n");
+        if record.bytes.len() > RECORD_LIMIT { Err(too_long()) } else { Ok(()) }
+    }
+
+    fn object(&mut self, after: usize, record: &mut Record) -> io::Result<()> {
+        self.framing = Framing::Objects { after: 0 };
+        let mut passed = 0;
+        self.consume_until(&mut record.bytes, |chunk| {
+            let start = after.saturating_sub(passed);
+            passed += chunk.len();
+            chunk.iter().skip(start).position(|&byte| byte == b'{').map(|found| start + found)
+        })?;
+        self.newlines += newlines(&record.bytes);
+        record.bytes.clear();
+        record.line = self.newlines + 1;
+        let mut nesting = Nesting::default();
+        record.open = !self.consume_until(&mut record.bytes, |chunk| nesting.end_in(chunk))?;
+        Ok(())
+    }
+
+    /// Moves bytes into `bytes` up to the place that `end_in` finds; false if the stream ends first.
+    fn consume_until(
+        &mut self,
+        bytes: &mut Vec<u8>,
+        mut end_in: impl FnMut(&[u8]) -> Option<usize>,
+    ) -> io::Result<bool> {
+        while bytes.len() <= RECORD_LIMIT {
+            let chunk = self.input.fill_buf()?;
+            let end = end_in(chunk);
+            let length = end.unwrap_or(chunk.len());
+            bytes.extend_from_slice(&chunk[..length]);
+            self.input.consume(length);
+            if end.is_some() || length == 0 {
+                return Ok(end.is_some());
+            }
+        }
+        Err(too_long())
+    }
+}
+
+fn newlines(bytes: &[u8]) -> u64 {
+    bytes.iter().filter(|&&byte| byte == b'\n').count() as u64
+}
+
+/// Finds where an object ends without parsing it, so that a fault inside it spoils that object alone.
+#[derive(Default)]
+struct Nesting {
+    depth: usize,
+    quoted: bool,
+    escaped: bool,
+}
+
+impl Nesting {
+    fn end_in(&mut self, chunk: &[u8]) -> Option<usize> {
+        for (index, byte) in chunk.iter().enumerate() {
+            match byte {
+                _ if self.escaped => self.escaped = false,
+                b'\\' => self.escaped = self.quoted,
+                b'"' => self.quoted = !self.quoted,
+                b'{' if !self.quoted => self.depth += 1,
+                b'}' if !self.quoted && self.depth == 1 => return Some(index + 1),
+                b'}' if !self.quoted => self.depth -= 1,
+                _ => {}
+            }
+        }
+        None
+    }
+}

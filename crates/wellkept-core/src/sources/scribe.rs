@@ -1,0 +1,256 @@
+//! What every format writes its findings to. It names turns, and sets apart Wellkept's own words coming back.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::Path;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::bookmark::Companion;
+use super::{Heading, Heard, Key, RECALL_TAGS, Sink, calls};
+use crate::evidence::turn::Utterance;
+use crate::{Origin, Problem, Result, Via};
+
+/// How many calls to Wellkept can be waiting for their results at once.
+const OPEN_CALLS: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Voice {
+    Person(Via),
+    Agent,
+    Action,
+    Output,
+    System,
+    Recalled,
+}
+
+impl Voice {
+    pub(super) const PROMPT: Self = Self::Person(Via::Prompt);
+    pub(super) const COMMAND: Self = Self::Person(Via::Command);
+
+    /// Whoever prompts a subagent is another agent.
+    pub(super) fn prompting(subagent: bool) -> Self {
+        if subagent { Self::Agent } else { Self::PROMPT }
+    }
+
+    /// The origin, and the letter that tells the turns of one message apart in their keys.
+    fn origin_and_letter(self) -> (Origin, char) {
+        match self {
+            Self::Person(_) => (Origin::Person, 'p'),
+            Self::Agent => (Origin::Agent, 'a'),
+            Self::Action => (Origin::Agent, 'c'),
+            Self::Output => (Origin::External, 'o'),
+            Self::System => (Origin::System, 's'),
+            Self::Recalled => (Origin::Recalled, 'r'),
+        }
+    }
+}
+
+/// What carries over from one record of a file to the next.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Context {
+    pub heading: Heading,
+    /// Calls whose results will be Wellkept's own words.
+    recalling: VecDeque<String>,
+}
+
+/// What the turns of one message have in common.
+pub(super) struct Message {
+    key: Key,
+    /// The key alone does not tell the message from its neighbours, so each turn's words join it.
+    by_words: bool,
+    counts: BTreeMap<char, u32>,
+    pub source: String,
+    pub at: Option<Timestamp>,
+    pub speaker: Option<String>,
+    pub abandoned: bool,
+}
+
+impl Message {
+    fn new(key: Key, at: Option<Timestamp>) -> Self {
+        let source = match &key {
+            Key::Global(id) | Key::Local(id) => id.clone(),
+            Key::Position(position) => position.to_string(),
+        };
+        Self { key, by_words: false, counts: BTreeMap::new(), source, at, speaker: None, abandoned: false }
+    }
+
+    pub(super) fn known_by_words(&mut self) -> &mut Self {
+        self.by_words = true;
+        self
+    }
+
+    /// Each voice is counted apart, so that a message which gains a tool call keeps its other keys.
+    fn next_key(&mut self, voice: Voice, text: &str) -> Key {
+        let (_, letter) = voice.origin_and_letter();
+        let count = self.counts.entry(letter).or_default();
+        *count += 1;
+        let part = if self.by_words { fingerprint(text) } else { *count };
+        match &self.key {
+            Key::Global(id) => Key::Global(format!("{id}/{letter}{part}")),
+            Key::Local(id) => Key::Local(format!("{id}/{letter}{part}")),
+            Key::Position(position) if voice == Voice::Recalled => Key::Local(format!("#{position}/{letter}{part}")),
+            Key::Position(position) => Key::Position(*position),
+        }
+    }
+}
+
+/// Enough to tell neighbouring texts apart, and too little to confirm a guess at a secret.
+pub(super) fn fingerprint(text: &str) -> u32 {
+    let digest = Sha256::digest(text.trim());
+    u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]])
+}
+
+pub(super) struct Scribe<'a> {
+    pub path: &'a Path,
+    pub zone: &'a TimeZone,
+    pub context: Context,
+    pub line: Option<u64>,
+    pub companions: Vec<Companion>,
+    /// How many turns have been found in this file.
+    pub found: u64,
+    message: Message,
+    turns: Vec<Heard>,
+    /// For each reason, the conversations that were left out for it.
+    left_out: BTreeMap<&'static str, Vec<String>>,
+}
+
+impl<'a> Scribe<'a> {
+    pub(super) fn new(path: &'a Path, zone: &'a TimeZone) -> Self {
+        let (context, message) = (Context::default(), Message::new(Key::Position(0), None));
+        let (companions, turns, left_out) = Default::default();
+        Self { path, zone, context, line: None, companions, found: 0, message, turns, left_out }
+    }
+
+    /// Starts a conversation. The turns of the one before must have been delivered.
+    pub(super) fn conversation(&mut self, tool: &str, source: &str) -> &mut Heading {
+        self.context.heading = Heading { tool: tool.to_owned(), source: source.to_owned(), ..Heading::default() };
+        &mut self.context.heading
+    }
+
+    pub(super) fn heading(&mut self) -> &mut Heading {
+        &mut self.context.heading
+    }
+
+    /// Starts the conversation of a file that holds just one, unless it has started. The file's name stands in for an id.
+    pub(super) fn sole_conversation(&mut self, tool: &str, source: Option<&str>) -> &mut Heading {
+        if self.context.heading.tool.is_empty() {
+            let name = self.path.file_stem().unwrap_or_default().to_string_lossy();
+            self.conversation(tool, source.unwrap_or(&name));
+        }
+        self.heading()
+    }
+
+    /// Starts a message: what is said next belongs to it.
+    pub(super) fn message(&mut self, key: Key, at: Option<Timestamp>) -> &mut Message {
+        self.message = Message::new(key, at);
+        &mut self.message
+    }
+
+    pub(super) fn say(&mut self, voice: Voice, text: &str) {
+        if voice == Voice::Recalled || !text.contains(RECALL_TAGS.0) {
+            return self.push(voice, text);
+        }
+        // Output may have been cut before the closing tag; a speaker may merely mention the opening one.
+        let (rest, recalled) = split_off(text, RECALL_TAGS, matches!(voice, Voice::Output | Voice::System));
+        self.push(voice, &rest);
+        self.push(Voice::Recalled, &recalled);
+    }
+
+    /// Boilerplate, of which only what Wellkept put there is worth noting.
+    pub(super) fn skim(&mut self, text: &str) {
+        self.push(Voice::Recalled, &split_off(text, RECALL_TAGS, true).1);
+    }
+
+    pub(super) fn call(&mut self, id: &str, name: &str, input: &Value) {
+        let ours = calls::is_ours(name, input);
+        self.say(if ours { Voice::Recalled } else { Voice::Action }, &calls::describe(name, input));
+        self.expect_output(id, ours || calls::runs_kept(&calls::command(input)));
+    }
+
+    /// A command that the person ran from the prompt. Its output is that of the call with no id.
+    pub(super) fn shell_escape(&mut self, command: &str) {
+        self.say(Voice::COMMAND, &format!("!{}", command.trim()));
+        self.expect_output("", calls::runs_kept(command));
+    }
+
+    pub(super) fn output(&mut self, call: &str, text: &str) {
+        let recalled = self.context.recalling.iter().any(|id| id == call);
+        self.say(if recalled { Voice::Recalled } else { Voice::Output }, text);
+    }
+
+    fn expect_output(&mut self, call: &str, recalled: bool) {
+        let recalling = &mut self.context.recalling;
+        recalling.retain(|id| id != call);
+        if recalled {
+            recalling.push_front(call.to_owned());
+            recalling.truncate(OPEN_CALLS);
+        }
+    }
+
+    /// Notes that a conversation was not imported. The reason follows "left out because".
+    pub(super) fn leave_out(&mut self, reason: &'static str, name: &str) {
+        self.left_out.entry(reason).or_default().push(name.to_owned());
+    }
+
+    fn push(&mut self, voice: Voice, text: &str) {
+        let text = text.trim_end().trim_start_matches(['\r', '\n']);
+        if text.is_empty() {
+            return;
+        }
+        let key = self.message.next_key(voice, text);
+        let Message { source, at, speaker, abandoned, .. } = &self.message;
+        let said = Utterance {
+            source: source.clone(),
+            origin: voice.origin_and_letter().0,
+            via: if let Voice::Person(via) = voice { Some(via) } else { None },
+            speaker: speaker.clone(),
+            at: *at,
+            action: voice == Voice::Action,
+            abandoned: *abandoned,
+            text: text.to_owned(),
+        };
+        self.found += 1;
+        self.turns.push(Heard { key, line: self.line, said });
+    }
+
+    pub(super) fn deliver(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        self.turns.drain(..).try_for_each(|turn| sink.turn(&self.context.heading, turn))
+    }
+
+    /// One problem for each reason that conversations were left out.
+    pub(super) fn omissions(&self) -> Vec<Problem> {
+        let describe = |(reason, names): (&&str, &Vec<String>)| {
+            let count =
+                if names.len() == 1 { "1 conversation".to_owned() } else { format!("{} conversations", names.len()) };
+            let (shown, more) = if names.len() > 3 { (&names[..3], ", …") } else { (&names[..], "") };
+            Problem::new(self.path, None, format!("{count} left out because {reason}: {}{more}", shown.join(", ")))
+        };
+        self.left_out.iter().map(describe).collect()
+    }
+}
+
+/// Separates the spans between two tags, tags included, from the rest: `(rest, spans)`.
+pub(super) fn split_off(text: &str, (open, close): (&str, &str), unclosed_too: bool) -> (String, String) {
+    let (mut rest, mut spans, mut ahead) = (String::new(), Vec::new(), text);
+    while let Some(start) = ahead.find(open) {
+        let end = ahead[start..].find(close).map(|at| start + at + close.len());
+        let Some(end) = end.or(unclosed_too.then_some(ahead.len())) else { break };
+        rest.push_str(&ahead[..start]);
+        spans.push(&ahead[start..end]);
+        ahead = &ahead[end..];
+    }
+    (rest + ahead, spans.join("\n"))
+}
+
+/// What stands between the first `<tag>` and the `</tag>` after it.
+pub(super) fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0.trim())
+}
+
+pub(super) fn starts_with_any(text: &str, openings: &[&str]) -> bool {
+    openings.iter().any(|opening| text.trim_start().starts_with(opening))
+}

@@ -1,0 +1,183 @@
+//! Goes through what the person named: a file, a folder, a zip or a stream.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use jiff::tz::TimeZone;
+
+use super::archive::{self, Zip};
+use super::bookmark::{Mark, Stamp};
+use super::reading::{Reading, Stop};
+use super::{Sink, formats};
+use crate::{Problem, Result};
+
+/// Folders that hold no history. A tool's saved output may quote a transcript, but is not one.
+const PASSED_OVER: &[&str] = &[".git", "node_modules", "tool-results", "__MACOSX"];
+
+/// Reads a file, folder or zip. False, with a problem delivered, when it could not be read; an error when the sink fails.
+pub(crate) fn read_path(path: &Path, zone: &TimeZone, sink: &mut dyn Sink) -> Result<bool> {
+    let mut walk = Walk { zone, sink };
+    let outcome = fs::metadata(path).map_err(Stop::from).and_then(|metadata| walk.entry(path, &metadata));
+    walk.conclude(path, outcome)
+}
+
+/// Reads standard input or the like, as [`read_path`] reads a file.
+pub(crate) fn read_stream(input: impl Read, zone: &TimeZone, sink: &mut dyn Sink) -> Result<bool> {
+    let path = Path::new("-");
+    sink.begin(path)?;
+    let mut walk = Walk { zone, sink };
+    let outcome = walk.reading(path, None, |reading| reading.start(input));
+    walk.conclude(path, outcome)
+}
+
+/// What came of a file, or the best that came of any file in a folder.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Found {
+    Nothing,
+    /// Its problem has been reported.
+    Failure,
+    /// A known format, but not one turn.
+    Silence,
+    Conversations,
+}
+
+type Outcome = Result<Found, Stop>;
+
+struct Walk<'a> {
+    zone: &'a TimeZone,
+    sink: &'a mut dyn Sink,
+}
+
+impl Walk<'_> {
+    /// What was named must be understood, where a stray file in a folder need not be.
+    fn conclude(&mut self, path: &Path, outcome: Outcome) -> Result<bool> {
+        let known = formats::KNOWN;
+        let (read, message) = match outcome {
+            Ok(Found::Conversations) => return Ok(true),
+            Ok(Found::Failure) => return Ok(false),
+            Ok(Found::Silence) => (true, "holds no messages, so nothing was imported from it.".to_owned()),
+            Ok(Found::Nothing) => (false, format!("holds no conversation in a known format. {known}")),
+            Err(Stop::Unknown(None)) => (false, format!("unknown format. {known}")),
+            Err(Stop::Unknown(Some(why))) => (false, format!("unknown format: {why}. {known}")),
+            Err(Stop::Unreadable(message)) => (false, message),
+            Err(Stop::Sink(error)) => return Err(error),
+        };
+        self.sink.problem(Problem::new(path, None, message));
+        Ok(read)
+    }
+
+    /// Accounts for one of several files, so that its failure does not stop the others.
+    fn among_others(&mut self, path: &Path, outcome: Outcome) -> Outcome {
+        let is_log = path.extension().is_some_and(|extension| extension == "jsonl");
+        let message = match outcome {
+            Err(Stop::Unreadable(message)) => message,
+            Err(Stop::Unknown(Some(why))) if is_log && why.ends_with("not valid") => {
+                format!("{why}, so it was skipped.")
+            }
+            Err(Stop::Unknown(_)) => return Ok(Found::Nothing),
+            other => return other,
+        };
+        self.sink.problem(Problem::new(path, None, message));
+        Ok(Found::Failure)
+    }
+
+    fn entry(&mut self, path: &Path, metadata: &Metadata) -> Outcome {
+        if metadata.is_dir() {
+            return self.folder(path);
+        }
+        let bookmark = self.sink.begin(path)?;
+        if metadata.is_file() {
+            self.file(path, Stamp::of(metadata), bookmark.as_deref().and_then(Mark::decode))
+        } else {
+            self.reading(path, None, |reading| reading.start(File::open(path)?))
+        }
+    }
+
+    fn folder(&mut self, folder: &Path) -> Outcome {
+        let mut best = Found::Nothing;
+        for (path, metadata) in entries(folder)? {
+            let outcome = self.entry(&path, &metadata);
+            best = best.max(self.among_others(&path, outcome)?);
+        }
+        Ok(best)
+    }
+
+    fn file(&mut self, path: &Path, stamp: Stamp, mark: Option<Mark>) -> Outcome {
+        if mark.as_ref().is_some_and(|mark| mark.covers(stamp)) {
+            return Ok(Found::Conversations);
+        }
+        let mut file = File::open(path)?;
+        let latest_row = mark.as_ref().map_or(0, |mark| mark.latest_row);
+        if let Some((resume, trail)) = mark.and_then(|mark| mark.resume(&mut file, stamp)) {
+            self.reading(path, Some(stamp), |reading| reading.resume(file, resume, trail))?;
+            return Ok(Found::Conversations);
+        }
+        match &signature(&mut file)? {
+            [b'P', b'K', 3, 4] | [b'P', b'K', 5, 6] => self.zip(path, file, stamp),
+            [0x28, 0xb5, 0x2f, 0xfd] => self.reading(path, Some(stamp), |reading| reading.start(archive::zstd(file)?)),
+            b"SQLi" => self.reading(path, Some(stamp), |reading| formats::read_database(reading, latest_row)),
+            _ => self.reading(path, Some(stamp), |reading| reading.start(file)),
+        }
+    }
+
+    fn zip(&mut self, path: &Path, file: File, stamp: Stamp) -> Outcome {
+        let mut zip = Zip::open(file)?;
+        let mut all = Vec::new();
+        for (name, index) in zip.candidates()? {
+            let inner = PathBuf::from(format!("{}/{name}", path.display()));
+            self.sink.begin(&inner)?;
+            let outcome = self.reading(&inner, None, |reading| reading.start(zip.entry(index)?));
+            all.push(self.among_others(&inner, outcome)?);
+        }
+        if all.contains(&Found::Conversations) && !all.contains(&Found::Failure) {
+            self.sink.begin(path)?;
+            self.sink.bookmark(Mark::new(stamp).encode())?;
+        }
+        Ok(all.into_iter().max().unwrap_or(Found::Nothing))
+    }
+
+    fn reading(
+        &mut self,
+        path: &Path,
+        stamp: Option<Stamp>,
+        read: impl FnOnce(&mut Reading) -> Result<(), Stop>,
+    ) -> Outcome {
+        let mut reading = Reading::new(path, self.zone, stamp, self.sink);
+        let outcome = read(&mut reading);
+        let found = if reading.close() { Found::Conversations } else { Found::Silence };
+        outcome.map(|()| found)
+    }
+}
+
+/// The first bytes of a file, which is left at its start.
+fn signature(file: &mut File) -> io::Result<[u8; 4]> {
+    let mut bytes = [0; 4];
+    file.rewind()?;
+    io::copy(&mut file.take(4), &mut bytes.as_mut_slice())?;
+    file.rewind().map(|()| bytes)
+}
+
+/// A folder's files and then its folders, so that a session comes before its subagents. Links to folders are not followed.
+fn entries(folder: &Path) -> io::Result<Vec<(PathBuf, Metadata)>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let path = entry.path();
+        // A broken link, or a file that its tool has just cleaned up.
+        let Ok(metadata) = fs::metadata(&path) else { continue };
+        let passed_over = || PASSED_OVER.iter().any(|name| path.ends_with(name)) || formats::is_read_indirectly(&path);
+        if metadata.is_file() || (entry.file_type()?.is_dir() && !passed_over()) {
+            entries.push((path, metadata));
+        }
+    }
+    // A random name says nothing about which session was forked from which, but the time of creation does.
+    let born = |path: &Path, metadata: &Metadata| metadata.created().ok().filter(|_| has_random_name(path));
+    entries.sort_by_cached_key(|(path, metadata)| (metadata.is_dir(), born(path, metadata), path.clone()));
+    Ok(entries)
+}
+
+fn has_random_name(path: &Path) -> bool {
+    let name = path.file_stem().unwrap_or_default().as_encoded_bytes();
+    name.len() == 36 && name.iter().all(|byte| byte.is_ascii_hexdigit() || *byte == b'-')
+}
