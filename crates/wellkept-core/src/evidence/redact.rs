@@ -227,7 +227,8 @@ impl<'a> Name<'a> {
         ];
         let length =
             text[..cue.start].bytes().rev().take(64).take_while(|byte| is_name_char(char::from(*byte))).count();
-        let name = &text[cue.start - length..cue.end];
+        let start = cue.start - length;
+        let name = &text[start..cue.end];
         let cue = text[cue].to_ascii_lowercase();
         let qualifier = name[..length].trim_end_matches(['_', '-']).to_ascii_lowercase();
         let is_harmless = match &*cue {
@@ -235,10 +236,12 @@ impl<'a> Name<'a> {
                 true
             }
             "key" => !SECRET_KEYS.iter().any(|word| qualifier.ends_with(word)) && !name.ends_with("_KEY"),
-            "token" => ["page", "next", "continuation"].iter().any(|word| qualifier.ends_with(word)),
+            "token" => ["page", "next", "continuation", "progress"].iter().any(|word| qualifier.ends_with(word)),
             _ => false,
         };
-        (!is_harmless).then(|| Self { text: name, is_password: cue.starts_with("pass") || cue.starts_with("_p") })
+        let is_our_mark = text[..start].ends_with(MARK);
+        (!is_harmless && !is_our_mark)
+            .then(|| Self { text: name, is_password: cue.starts_with("pass") || cue.starts_with("_p") })
     }
 }
 
@@ -279,12 +282,13 @@ impl Assignment<'_> {
     }
 }
 
-/// A path through names, as in `self.config.token2` or `Sha256::digest`.
+/// A constant or a path through names, as in `SHA256_KEY`, `self.config.token2` or `Sha256::digest`.
 fn is_expression(value: &str) -> bool {
     let is_identifier =
         |part: &str| part.len() < 32 && part.starts_with(char::is_alphabetic) && part.chars().all(is_name_char);
     let path = value.trim_end_matches(['.', '!', '?']);
-    path.contains("::") || path.contains('.') && path.split('.').all(is_identifier)
+    let is_constant = path.contains('_') && !path.contains(char::is_lowercase);
+    is_constant || path.contains("::") || path.contains('.') && path.split('.').all(is_identifier)
 }
 
 /// Mixes letters with digits, or changes case too often to be made of words.
@@ -358,11 +362,23 @@ mod tests {
     }
 
     #[test]
+    fn redacting_twice_changes_nothing_more() {
+        let parts = ["token", "PASSWORD", "ghp_", "sk-", "://a:", "@h", "bearer ", "=", ": ", " ", "\"", "é", RANDOM];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5000 {
+            let text: String = (0..12).map(|_| parts[random.usize(..parts.len())]).collect();
+            let once = redact(&text);
+            assert_eq!(redact(&once), once, "{text}");
+        }
+    }
+
+    #[test]
     fn ordinary_code_and_prose_are_left_alone() {
         for text in [
             "let token = self.lexer.next_token2();",
             "fn login(password: String, api_key: Option<Key256>) {}",
             "password = read_password()\nsecret_key = settings.SECRET_KEY_V2",
+            "const SHARED_KEY: DOT11_AUTH_ALGORITHM = 2;",
             "connect(password=password, token=access_token)",
             "API_KEY=$OPENAI_API_KEY TOKEN=${{ secrets.TOKEN }} PASSWORD=<your password>",
             r#"{"max_tokens": 4096, "key": "ctrl+shift+f12-long", "password": "Enter a password"}"#,
