@@ -2,14 +2,14 @@
 
 use html5gum::{DefaultEmitter, Token, Tokenizer};
 
-use super::map::{Block, Place, Role};
+use super::map::{Draft, Place, Role};
 use crate::evidence::redact::redact;
 
 const UNSEEN: [&str; 6] = ["script", "style", "template", "noscript", "svg", "iframe"];
 const BREAKS: &str = "address article aside blockquote body caption dd details div dl dt figcaption figure footer \
     form h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section summary table title tr ul";
 
-pub(super) fn blocks(html: &str) -> Vec<Block> {
+pub(super) fn read(html: &str) -> Draft {
     let line_ends: Vec<usize> = html.match_indices('\n').map(|(at, _)| at).collect();
     let line_at = |offset: usize| line_ends.partition_point(|end| *end < offset) as u32 + 1;
     let mut emitter = DefaultEmitter::<usize>::new_with_span();
@@ -29,12 +29,12 @@ pub(super) fn blocks(html: &str) -> Vec<Block> {
         }
     }
     page.end_block();
-    page.blocks
+    page.draft
 }
 
 #[derive(Default)]
 struct Page {
-    blocks: Vec<Block>,
+    draft: Draft,
     /// The element whose text is being gathered.
     element: String,
     text: String,
@@ -80,6 +80,6 @@ impl Page {
             b"p" => Role::Prose,
             _ => Role::Other,
         };
-        self.blocks.push(Block { role, place: Place::Lines(first, last), text });
+        self.draft.push(role, Place::Lines(first, last), &text);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,16 @@ pub enum Place {
     Page(u32),
 }
 
+impl Place {
+    /// From the start of this place to the end of a later one. `None` across pages.
+    pub(crate) fn through(self, later: Self) -> Option<Self> {
+        match (self, later) {
+            (Self::Lines(first, _), Self::Lines(_, last)) => Some(Self::Lines(first, last)),
+            _ => (self == later).then_some(self),
+        }
+    }
+}
+
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
@@ -29,12 +40,28 @@ impl fmt::Display for Place {
     }
 }
 
-/// What every format is read into: a heading, a paragraph or the like.
+/// What every format is read into: its text, and the blocks that it is made of.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub text: String,
+    pub blocks: Vec<Block>,
+}
+
+impl Draft {
+    pub(super) fn push(&mut self, role: Role, place: Place, text: &str) {
+        let start = self.text.len();
+        self.blocks.push(Block { role, place, bytes: start..start + text.len() });
+        self.text.extend([text, if text.is_empty() { "" } else { "\n\n" }]);
+    }
+}
+
+/// A heading, a paragraph or the like.
 #[derive(Debug)]
 pub(super) struct Block {
     pub role: Role,
     pub place: Place,
-    pub text: String,
+    /// Its part of the document's text.
+    pub bytes: Range<usize>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -68,44 +95,45 @@ pub(crate) struct Passage {
     /// The index of the section that it stands in.
     pub section: Option<usize>,
     pub place: Place,
-    pub text: String,
+    /// Its part of the document's text.
+    pub bytes: Range<usize>,
 }
 
 impl Map {
-    pub(super) fn of(blocks: Vec<Block>) -> Self {
-        let mut map = Self { synopsis: synopsis(&blocks), ..Self::default() };
+    pub(super) fn of(draft: &Draft) -> Self {
+        let mut map = Self { synopsis: synopsis(draft), ..Self::default() };
         let mut anchors = HashMap::new();
-        for block in blocks {
+        for block in &draft.blocks {
             if let Role::Heading(level, title) = &block.role {
                 let title = one_line(title, HEADING_BYTES);
                 let anchor = anchor(&title, &mut anchors);
                 map.outline.push(Section { level: *level, title, anchor, passage: map.passages.len() });
             }
-            pieces(&block).into_iter().for_each(|(place, text)| map.push(place, text));
+            pieces(block, &draft.text).into_iter().for_each(|(place, bytes)| map.push(place, bytes));
         }
         map.outline.retain(|section| section.passage < map.passages.len());
         map
     }
 
     /// A passage never crosses a heading or a page's end.
-    fn push(&mut self, place: Place, text: &str) {
+    fn push(&mut self, place: Place, bytes: Range<usize>) {
         let section = self.outline.len().checked_sub(1);
-        let open = self.passages.last_mut().filter(|last| last.section == section);
-        match (open.filter(|last| last.text.len() + text.len() <= PASSAGE_BYTES), place) {
-            (Some(Passage { place: Place::Lines(_, end), text: joined, .. }), Place::Lines(first, last)) => {
-                joined.extend([if first > *end + 1 { "\n\n" } else { "\n" }, text]);
-                *end = last;
-            }
-            (Some(last), Place::Page(_)) if last.place == place => last.text.extend(["\n\n", text]),
-            _ => self.passages.push(Passage { section, place, text: text.to_owned() }),
+        if let Some(open) = self.passages.last_mut()
+            && open.section == section
+            && bytes.end - open.bytes.start <= PASSAGE_BYTES
+            && let Some(place) = open.place.through(place)
+        {
+            (open.place, open.bytes.end) = (place, bytes.end);
+        } else {
+            self.passages.push(Passage { section, place, bytes });
         }
     }
 }
 
 /// A block in parts that fit a passage, cut between lines where it can be, else between sentences or words.
-fn pieces(block: &Block) -> Vec<(Place, &str)> {
+fn pieces(block: &Block, text: &str) -> Vec<(Place, Range<usize>)> {
     let mut pieces = Vec::new();
-    let (mut rest, mut lines_before) = (&*block.text, 0);
+    let (mut rest, mut lines_before) = (&text[block.bytes.clone()], 0);
     while !rest.is_empty() {
         let (piece, after) = rest.split_at(fitting(rest, PASSAGE_BYTES, &["\n", ". ", "。", " "]));
         let breaks = |text: &str| text.matches('\n').count() as u32;
@@ -116,7 +144,8 @@ fn pieces(block: &Block) -> Vec<(Place, &str)> {
             }
             page => page,
         };
-        pieces.extend(Some((place, piece.trim_end())).filter(|(_, text)| !text.is_empty()));
+        let start = block.bytes.end - rest.len();
+        pieces.extend(Some((place, start..start + piece.trim_end().len())).filter(|(_, bytes)| !bytes.is_empty()));
         (rest, lines_before) = (after, lines_before + breaks(piece));
     }
     pieces
@@ -133,11 +162,12 @@ fn fitting(text: &str, most: usize, stops: &[&str]) -> usize {
 }
 
 /// The first paragraph that says something, else whatever comes first.
-fn synopsis(blocks: &[Block]) -> String {
-    let prose = || blocks.iter().filter(|block| block.role == Role::Prose);
-    let is_sentence = |block: &&Block| block.text.len() >= 24 && block.text.contains(['.', '。', '?', '!']);
-    let first = prose().take(20).find(is_sentence).or(prose().next()).or(blocks.first());
-    first.map(|block| one_line(&block.text, SYNOPSIS_BYTES)).unwrap_or_default()
+fn synopsis(draft: &Draft) -> String {
+    let words = |block: &Block| &draft.text[block.bytes.clone()];
+    let prose = || draft.blocks.iter().filter(|block| block.role == Role::Prose).map(words);
+    let is_sentence = |text: &&str| text.len() >= 24 && text.contains(['.', '。', '?', '!']);
+    let first = prose().take(20).find(is_sentence).or(prose().next()).or(draft.blocks.first().map(words));
+    one_line(first.unwrap_or_default(), SYNOPSIS_BYTES)
 }
 
 fn one_line(text: &str, most: usize) -> String {

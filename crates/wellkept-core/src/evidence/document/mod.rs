@@ -18,29 +18,31 @@ pub(crate) const MOST_FILE_BYTES: u64 = 100 << 20;
 pub(crate) struct Contents {
     /// Text in UTF-8 with its secrets redacted, or a PDF as it came.
     pub whole: Vec<u8>,
+    /// The words read from it, into which the map and citations point.
+    pub text: String,
     pub map: Map,
 }
 
 /// Reads a file's bytes. The error is the reason to skip it.
 pub(crate) fn read(path: &Path, bytes: Vec<u8>) -> Result<Contents, String> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let (blocks, whole) = if extension == "pdf" || bytes.starts_with(b"%PDF-") {
-        (pdf::blocks(&bytes)?, bytes)
+    let (draft, whole) = if extension == "pdf" || bytes.starts_with(b"%PDF-") {
+        (pdf::read(&bytes)?, bytes)
     } else {
         let text = decode(&bytes)?;
-        let blocks = match &*extension {
+        let draft = match &*extension {
             "md" | "markdown" | "mdx" | "mdc" => text::markdown(&text),
-            "html" | "htm" | "xhtml" => html::blocks(&text),
+            "html" | "htm" | "xhtml" => html::read(&text),
             "txt" | "text" | "rst" | "" => text::prose(&text),
             _ => text::code(&text),
         };
-        (blocks, text.into_bytes())
+        (draft, text.into_bytes())
     };
-    let map = Map::of(blocks);
+    let map = Map::of(&draft);
     if map.passages.is_empty() {
         return Err("it holds no text. If it is a scan, run it through OCR first.".to_owned());
     }
-    Ok(Contents { whole, map })
+    Ok(Contents { whole, text: draft.text, map })
 }
 
 fn decode(bytes: &[u8]) -> Result<String, String> {

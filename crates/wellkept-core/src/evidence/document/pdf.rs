@@ -15,7 +15,7 @@ use pdf_extract::{Dictionary, Document, Object, ObjectId, PlainTextOutput, outpu
 use unicode_normalization::UnicodeNormalization;
 
 use super::MOST_TEXT_BYTES;
-use super::map::{Block, Place, Role};
+use super::map::{Draft, Place, Role};
 use crate::evidence::redact::redact;
 
 const THREAD: &str = "wellkept-pdf";
@@ -24,7 +24,7 @@ const MOST_LINKED_OBJECTS: usize = 20_000;
 const MOST_NESTED_FORMS: u32 = 16;
 const DAMAGED: &str = "it is not a PDF that can be read. Print it to a new PDF, or export it as text.";
 
-pub(super) fn blocks(bytes: &[u8]) -> Result<Vec<Block>, String> {
+pub(super) fn read(bytes: &[u8]) -> Result<Draft, String> {
     static QUIET: Once = Once::new();
     QUIET.call_once(|| {
         let report = panic::take_hook();
@@ -41,41 +41,41 @@ pub(super) fn blocks(bytes: &[u8]) -> Result<Vec<Block>, String> {
     })
 }
 
-fn extract(bytes: &[u8]) -> Result<Vec<Block>, String> {
+fn extract(bytes: &[u8]) -> Result<Draft, String> {
     let pdf = load(bytes)?;
     let mut bookmarks = bookmarks(&pdf).into_iter().peekable();
     let has_bookmarks = bookmarks.peek().is_some();
-    let (mut blocks, mut size, mut unread) = (Vec::new(), 0, 0);
+    let (mut draft, mut unread) = (Draft::default(), 0);
     let pages = pdf.get_pages();
     for (&number, &id) in &pages {
         let place = Place::Page(number);
-        let heading = |level, title| Block { role: Role::Heading(level, title), place, text: String::new() };
         let text = page_text(&pdf, number, id).unwrap_or_else(|| {
             unread += 1;
             format!("[The text of page {number} could not be extracted.]")
         });
-        size += text.len();
-        if size > MOST_TEXT_BYTES {
+        if draft.text.len() + text.len() > MOST_TEXT_BYTES {
             return Err(format!("it holds more than {} MB of text. Split it.", MOST_TEXT_BYTES >> 20));
         }
         if !has_bookmarks && !text.trim().is_empty() {
-            blocks.push(heading(1, format!("Page {number}")));
+            draft.push(Role::Heading(1, format!("Page {number}")), place, "");
         }
         let on_this_page: Vec<_> = std::iter::from_fn(|| bookmarks.next_if(|mark| mark.page <= number)).collect();
         let mut rest = &*text;
         for Bookmark { level, title, .. } in on_this_page {
             let (before, after) = rest.split_at(line_with(&title, rest).unwrap_or(0));
-            blocks.extend(paragraphs(before, place).chain([heading(level, title)]));
+            push_paragraphs(&mut draft, before, place);
+            draft.push(Role::Heading(level, title), place, "");
             rest = after;
         }
-        blocks.extend(paragraphs(rest, place));
+        push_paragraphs(&mut draft, rest, place);
     }
-    if unread == pages.len() { Err(DAMAGED.to_owned()) } else { Ok(blocks) }
+    if unread == pages.len() { Err(DAMAGED.to_owned()) } else { Ok(draft) }
 }
 
-fn paragraphs(text: &str, place: Place) -> impl Iterator<Item = Block> {
-    let paragraphs = text.split("\n\n").map(str::trim).filter(|text| !text.is_empty());
-    paragraphs.map(move |text| Block { role: Role::Prose, place, text: text.to_owned() })
+fn push_paragraphs(draft: &mut Draft, text: &str, place: Place) {
+    for paragraph in text.split("\n\n").map(str::trim).filter(|text| !text.is_empty()) {
+        draft.push(Role::Prose, place, paragraph);
+    }
 }
 
 /// Where the line begins that ends in `title`, perhaps after a section number.

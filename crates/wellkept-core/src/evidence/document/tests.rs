@@ -3,8 +3,9 @@ use std::fs;
 use super::map::Place;
 use super::*;
 
-fn map(name: &str, text: impl AsRef<[u8]>) -> Map {
-    read(Path::new(name), text.as_ref().to_vec()).unwrap().map
+fn map(name: &str, text: impl AsRef<[u8]>) -> (Map, String) {
+    let Contents { map, text, .. } = read(Path::new(name), text.as_ref().to_vec()).unwrap();
+    (map, text)
 }
 
 fn refusal(name: &str, bytes: &[u8]) -> String {
@@ -12,11 +13,11 @@ fn refusal(name: &str, bytes: &[u8]) -> String {
 }
 
 /// Each passage as `anchor, place: text`.
-fn passages(map: &Map) -> Vec<String> {
+fn passages((map, text): &(Map, String)) -> Vec<String> {
     let anchor = |section: Option<usize>| section.map_or("", |index| &map.outline[index].anchor);
     map.passages
         .iter()
-        .map(|passage| format!("{}, {}: {}", anchor(passage.section), passage.place, passage.text))
+        .map(|passage| format!("{}, {}: {}", anchor(passage.section), passage.place, &text[passage.bytes.clone()]))
         .collect()
 }
 
@@ -26,7 +27,7 @@ const TERMS: &str = "---\ntitle: x\n---\n# Terms\n\nHalton pay on 45 days, not 3
 #[test]
 fn markdown_is_cut_at_its_headings() {
     let map = map("terms.md", TERMS);
-    assert_eq!(map.synopsis, "Halton pay on 45 days, not 30.");
+    assert_eq!(map.0.synopsis, "Halton pay on 45 days, not 30.");
     assert_eq!(
         passages(&map),
         [
@@ -50,7 +51,8 @@ fn the_way_a_file_was_saved_changes_nothing() {
 
 #[test]
 fn code_is_cut_at_its_definitions() {
-    let map = map("a.rs", "use x;\n\n/// Adds.\n#[inline]\npub fn add(a: u8) {\n    fn inner() {}\n}\nstruct Sum;\n");
+    let (map, _) =
+        map("a.rs", "use x;\n\n/// Adds.\n#[inline]\npub fn add(a: u8) {\n    fn inner() {}\n}\nstruct Sum;\n");
     let outline: Vec<_> =
         map.outline.iter().map(|section| (&*section.title, map.passages[section.passage].place)).collect();
     assert_eq!(outline, [("fn add", Place::Lines(3, 7)), ("struct Sum", Place::Lines(8, 8))]);
@@ -70,15 +72,20 @@ fn long_text_is_cut_without_losing_a_word_or_its_line() {
         format!("é{number}é{}", [" ", " ", " ", ". ", "\n", "\n\n"][random.usize(..if number < 2000 { 4 } else { 6 })])
     };
     let text: String = (0..5000).map(word).collect();
-    let (lines, map): (Vec<_>, _) = (text.lines().collect(), map("a.txt", &text));
-    assert!(map.passages.iter().flat_map(|passage| passage.text.split_whitespace()).eq(text.split_whitespace()));
+    let (lines, (map, _)): (Vec<_>, _) = (text.lines().collect(), map("a.txt", &text));
+    assert!(
+        map.passages
+            .iter()
+            .flat_map(|passage| text[passage.bytes.clone()].split_whitespace())
+            .eq(text.split_whitespace())
+    );
     for passage in map.passages {
         let Place::Lines(first, last) = passage.place else { panic!("text has no pages") };
-        let words: Vec<_> = passage.text.split_whitespace().collect();
+        let words: Vec<_> = text[passage.bytes.clone()].split_whitespace().collect();
         assert!(
             lines[first as usize - 1].contains(words[0]) && lines[last as usize - 1].contains(words[words.len() - 1])
         );
-        assert!(passage.text.len() < 1300);
+        assert!(passage.bytes.len() <= 1200);
     }
 }
 
@@ -86,7 +93,7 @@ fn long_text_is_cut_without_losing_a_word_or_its_line() {
 fn secrets_reach_neither_the_copy_nor_the_passages() {
     let contents = read(Path::new("a.txt"), ["DB_PASS", "WORD=opensesame"].concat().into()).unwrap();
     assert_eq!(contents.whole, b"DB_PASSWORD=[redacted:secret]");
-    assert_eq!(contents.map.passages[0].text.as_bytes(), contents.whole);
+    assert_eq!(contents.text.as_bytes(), contents.whole);
 }
 
 #[test]

@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use super::map::{Block, Place, Role};
+use super::map::{Block, Draft, Place, Role};
 
 /// What begins on a line, by the line's index.
 type Starts = BTreeMap<usize, Role>;
 
-pub(super) fn markdown(text: &str) -> Vec<Block> {
+pub(super) fn markdown(text: &str) -> Draft {
     let text = unix_lines(text);
     let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
     let mut starts = Starts::new();
@@ -35,7 +35,7 @@ pub(super) fn markdown(text: &str) -> Vec<Block> {
             _ => {}
         }
     }
-    blocks(&text, starts, || Role::Other)
+    draft(text, starts, || Role::Other)
 }
 
 fn role(tag: &Tag<'_>, source: &str) -> Role {
@@ -54,18 +54,19 @@ fn extend_title(starts: &mut Starts, words: &str) {
 }
 
 /// A line that is underlined is a heading, as in reStructuredText and in plain notes.
-pub(super) fn prose(text: &str) -> Vec<Block> {
+pub(super) fn prose(text: &str) -> Draft {
     let text = unix_lines(text);
     let heading = |(index, (title, rule)): (usize, (&str, &str))| {
         let is_rule = |sign: &char| rule.len() >= 3 && rule.trim_end().trim_matches(*sign).is_empty();
         let level = ['=', '-', '~', '^'].iter().position(is_rule).filter(|_| !rule.trim().is_empty())?;
         title.contains(char::is_alphanumeric).then(|| (index, Role::Heading(level as u8 + 1, title.to_owned())))
     };
-    blocks(&text, text.lines().zip(text.lines().skip(1)).enumerate().filter_map(heading).collect(), || Role::Prose)
+    let starts = text.lines().zip(text.lines().skip(1)).enumerate().filter_map(heading).collect();
+    draft(text, starts, || Role::Prose)
 }
 
 /// Each definition at the left margin is a heading, and takes the comments and attributes above it along.
-pub(super) fn code(text: &str) -> Vec<Block> {
+pub(super) fn code(text: &str) -> Draft {
     static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
         let modifiers =
             r"pub(?:\([a-z ]+\))?|export|default|public|private|internal|abstract|final|static|async|unsafe";
@@ -83,7 +84,7 @@ pub(super) fn code(text: &str) -> Vec<Block> {
         }
         preamble = line.trim_start().starts_with(['/', '#', '@', '*']).then(|| preamble.unwrap_or(index));
     }
-    blocks(&text, starts, || Role::Other)
+    draft(text, starts, || Role::Other)
 }
 
 fn unix_lines(text: &str) -> String {
@@ -91,20 +92,21 @@ fn unix_lines(text: &str) -> String {
 }
 
 /// Cuts at blank lines and at `starts`.
-fn blocks(text: &str, mut starts: Starts, otherwise: fn() -> Role) -> Vec<Block> {
+fn draft(text: String, mut starts: Starts, otherwise: fn() -> Role) -> Draft {
     let mut blocks: Vec<Block> = Vec::new();
-    for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
-        let number = index as u32 + 1;
+    let mut next = 0;
+    for (index, line) in text.lines().enumerate() {
+        let (number, bytes) = (index as u32 + 1, next..next + line.len());
+        next = bytes.end + 1;
         match (starts.remove(&index), blocks.last_mut()) {
-            (None, Some(Block { place: Place::Lines(_, last), text, .. })) if *last + 1 == number => {
-                text.extend(["\n", line]);
-                *last = number;
+            _ if line.trim().is_empty() => {}
+            (None, Some(Block { place: Place::Lines(_, last), bytes: open, .. })) if *last + 1 == number => {
+                (*last, open.end) = (number, bytes.end);
             }
             (role, _) => {
-                let role = role.unwrap_or_else(otherwise);
-                blocks.push(Block { role, place: Place::Lines(number, number), text: line.to_owned() });
+                blocks.push(Block { role: role.unwrap_or_else(otherwise), place: Place::Lines(number, number), bytes });
             }
         }
     }
-    blocks
+    Draft { text, blocks }
 }
