@@ -23,6 +23,12 @@ fn without_lone_surrogates(record: &str) -> Cow<'_, str> {
     ESCAPE.replace_all(record, |found: &Captures| if found.get(1).is_some() { r"\ufffd" } else { &found[0] }.to_owned())
 }
 
+/// Arguments and results are often JSON inside a string.
+pub(super) fn unpacked(value: &Value) -> Cow<'_, Value> {
+    let packed = value.as_str().filter(|text| text.starts_with('{'));
+    packed.and_then(|text| parse(text).ok()).map_or(Cow::Borrowed(value), Cow::Owned)
+}
+
 pub(super) trait Loose {
     fn text(&self) -> &str;
     /// The string, unless it is blank.

@@ -9,6 +9,8 @@ mod places;
 mod reading;
 mod records;
 mod scribe;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use std::path::{Path, PathBuf};

@@ -93,6 +93,9 @@ impl<'a> Reading<'a> {
         let (mut opening, mut record) = (Vec::new(), Record::default());
         let (mut tried, mut size, mut fault) = (0, 0, None);
         while tried < OPENING.0 && size < OPENING.1 && records.advance(&mut record)? {
+            if record.excess {
+                return Err(too_long().into());
+            }
             let text = String::from_utf8_lossy(&record.bytes);
             let blank = text.trim().is_empty();
             (tried, size) = (tried + usize::from(!blank), size + size_of::<Record>() + text.len());
@@ -147,6 +150,10 @@ impl<'a> Reading<'a> {
         self.scribe.line = Some(record.line);
         // Files that were joined together have a byte order mark in the middle.
         let outcome = match str::from_utf8(&record.bytes).map(|text| text.trim_start_matches('\u{feff}').trim()) {
+            _ if record.excess && record.bytes.ends_with(b"\n") => {
+                Err(format!("{}, so that line was skipped.", too_long()))
+            }
+            _ if record.excess => Ok(()),
             Ok("") => Ok(()),
             Ok(text) => reader.format().read(text, &mut self.scribe),
             Err(_) => Err(NOT_UTF8.to_owned()),

@@ -25,7 +25,7 @@ impl Framing {
     pub(super) fn of(head: &[u8]) -> Option<Self> {
         static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
             [
-                r#"^\s*(\{\s*"conversations"\s*:\s*)?\[\s*[{\]]"#,
+                r#"^\s*(\{(\s*"\w+"\s*:\s*("[^"]*"|[\w.]+)\s*,)*\s*"conversations"\s*:\s*)?\[\s*[{\]]"#,
                 r"^\s*\{(\s*\n|.*[,\[{] *\r?\n[ \t])",
                 r#"^\s*(\{|.*\n\s*\{")"#,
             ]
@@ -46,38 +46,41 @@ pub(super) struct Record {
     pub line: u64,
     /// The stream ended inside it, so it may still be growing.
     pub open: bool,
+    /// A piece of a line that is over the limit.
+    pub excess: bool,
 }
 
 pub(super) struct Records<R> {
     input: R,
     pub framing: Framing,
     newlines: u64,
+    in_long_line: bool,
 }
 
 impl<R: BufRead> Records<R> {
     pub(super) fn new(input: R, framing: Framing, newlines: u64) -> Self {
-        Self { input, framing, newlines }
+        Self { input, framing, newlines, in_long_line: false }
     }
 
-    /// Reads the next record into `record`; false at the end. One that is over the limit is an error.
+    /// Reads the next record into `record`; false at the end.
     pub(super) fn advance(&mut self, record: &mut Record) -> io::Result<bool> {
         record.bytes.clear();
         match self.framing {
             Framing::Lines => self.line(record)?,
             Framing::Objects { after } => self.object(after, record)?,
         }
-        self.newlines += match self.framing {
-            Framing::Lines => 1,
-            Framing::Objects { .. } => newlines(&record.bytes),
-        };
         Ok(!record.bytes.is_empty())
     }
 
     fn line(&mut self, record: &mut Record) -> io::Result<()> {
         self.input.by_ref().take(RECORD_LIMIT as u64 + 1).read_until(b'\n', &mut record.bytes)?;
         record.line = self.newlines + 1;
-        record.open = !record.bytes.ends_with(b"\n");
-        if record.bytes.len() > RECORD_LIMIT { Err(too_long()) } else { Ok(()) }
+        let ended = record.bytes.ends_with(b"\n");
+        record.excess = self.in_long_line || record.bytes.len() > RECORD_LIMIT;
+        record.open = !ended && !record.excess;
+        self.in_long_line = record.excess && !ended;
+        self.newlines += u64::from(ended);
+        Ok(())
     }
 
     fn object(&mut self, after: usize, record: &mut Record) -> io::Result<()> {
@@ -93,6 +96,7 @@ impl<R: BufRead> Records<R> {
         record.line = self.newlines + 1;
         let mut nesting = Nesting::default();
         record.open = !self.consume_until(&mut record.bytes, |chunk| nesting.end_in(chunk))?;
+        self.newlines += newlines(&record.bytes);
         Ok(())
     }
 

@@ -10,7 +10,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::bookmark::Companion;
-use super::{Heading, Heard, Key, RECALL_TAGS, Sink, calls};
+use super::{Heading, Heard, Key, RECALL_TAGS, Sink, calls, json};
 use crate::evidence::turn::Utterance;
 use crate::{Origin, Problem, Result, Via};
 
@@ -166,6 +166,7 @@ impl<'a> Scribe<'a> {
     }
 
     pub(super) fn call(&mut self, id: &str, name: &str, input: &Value) {
+        let input = &*json::unpacked(input);
         let ours = calls::is_ours(name, input);
         self.say(if ours { Voice::Recalled } else { Voice::Action }, &calls::describe(name, input));
         self.expect_output(id, ours || calls::runs_kept(&calls::command(input)));
@@ -191,7 +192,7 @@ impl<'a> Scribe<'a> {
         }
     }
 
-    /// Notes that a conversation was not imported. The reason follows "left out because".
+    /// Notes that a conversation was not imported. The reason follows "left out as".
     pub(super) fn leave_out(&mut self, reason: &'static str, name: &str) {
         self.left_out.entry(reason).or_default().push(name.to_owned());
     }
@@ -227,7 +228,7 @@ impl<'a> Scribe<'a> {
             let count =
                 if names.len() == 1 { "1 conversation".to_owned() } else { format!("{} conversations", names.len()) };
             let (shown, more) = if names.len() > 3 { (&names[..3], ", …") } else { (&names[..], "") };
-            Problem::new(self.path, None, format!("{count} left out because {reason}: {}{more}", shown.join(", ")))
+            Problem::new(self.path, None, format!("{count} left out as {reason}: {}{more}", shown.join(", ")))
         };
         self.left_out.iter().map(describe).collect()
     }

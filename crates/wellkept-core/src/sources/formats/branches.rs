@@ -45,7 +45,7 @@ impl Tree<'_> {
             tell(node.message, scribe);
         }
         if scribe.found == found {
-            scribe.leave_out("it is empty", self.title.filled().unwrap_or(id));
+            scribe.leave_out("empty", self.title.filled().unwrap_or(id));
         }
         Ok(())
     }

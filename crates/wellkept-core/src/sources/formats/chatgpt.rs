@@ -26,7 +26,7 @@ impl Format for ChatGpt {
         let chat: Value = json::parse(record)?;
         let id = chat["conversation_id"].filled().or(chat["id"].filled());
         if chat["is_do_not_remember"] == true {
-            scribe.leave_out("ChatGPT was told not to remember it", id.unwrap_or_default());
+            scribe.leave_out("marked \"do not remember\" in ChatGPT", id.unwrap_or_default());
             return Ok(());
         }
         let nodes = chat["mapping"].as_object().into_iter().flatten().map(|(id, node)| {

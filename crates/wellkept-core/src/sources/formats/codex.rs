@@ -196,7 +196,7 @@ impl Codex {
             None => tool.to_owned(),
         };
         let given = [&item["arguments"], &item["input"]].into_iter().find(|given| !given.is_null());
-        let input = unpacked(given.unwrap_or(&item["action"]));
+        let input = json::unpacked(given.unwrap_or(&item["action"]));
         self.other(item, scribe).call(item["call_id"].text(), &name, &input);
         if name == "request_user_input" {
             self.asking = item["call_id"].filled().map(Into::into);
@@ -205,8 +205,8 @@ impl Codex {
     }
 
     fn output(&mut self, item: &Value, scribe: &mut Scribe) {
-        let (call, details) = (item["call_id"].text(), unpacked(&item["output"]));
-        self.other(item, scribe);
+        let (call, details) = (item["call_id"].text(), json::unpacked(&item["output"]));
+        self.open(&format!("{call}-output"), scribe);
         if let Some(answers) = details["answers"].as_object().filter(|_| self.asking.as_deref() == Some(call)) {
             answers.values().for_each(|given| scribe.say(Voice::Person(Via::Answer), &given["answers"].prose()));
         } else {
@@ -230,10 +230,4 @@ impl Codex {
         scribe.message(key, self.at);
         scribe
     }
-}
-
-/// Arguments and results are often JSON inside a string.
-fn unpacked(value: &Value) -> Value {
-    let packed = value.as_str().filter(|text| text.starts_with('{'));
-    packed.and_then(|text| json::parse(text).ok()).unwrap_or_else(|| value.clone())
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::cursor::{Cursor, TOOL};
 use super::{has_table, json_column};
-use crate::sources::json::{self, Loose};
+use crate::sources::json::Loose;
 use crate::sources::reading::{Reading, Stop};
 use crate::sources::scribe::Scribe;
 
@@ -62,8 +62,8 @@ fn bubble(bubble: &Value, chat_time: &Value, cursor: &mut Cursor, scribe: &mut S
     cursor.reply(text, at, scribe);
     let tool = &bubble["toolFormerData"];
     if let Some(name) = tool["name"].filled() {
-        let arguments = tool["rawArgs"].filled().unwrap_or(tool["params"].text());
-        scribe.call("", name, &json::parse(arguments).unwrap_or_default());
+        let arguments = if tool["rawArgs"].filled().is_some() { &tool["rawArgs"] } else { &tool["params"] };
+        scribe.call("", name, arguments);
         scribe.output("", tool["result"].text());
     }
 }

@@ -1,0 +1,80 @@
+//! Histories that are kept in databases, or in trees of small files.
+
+use rusqlite::Connection;
+use serde_json::json;
+
+use super::*;
+
+const OPENCODE: &str = r#"
+    PRAGMA journal_mode = WAL;
+    CREATE TABLE session (id, parent_id, directory, title, time_created);
+    CREATE TABLE message (id, session_id, time_created, data);
+    CREATE TABLE part (id, message_id, session_id, time_updated, data);
+    INSERT INTO session VALUES ('old', NULL, '/src/blog', 'Blog', 1), ('s', NULL, '/src/shop', 'Carts', 2);
+    INSERT INTO message VALUES ('m0', 'old', 1, '{"role":"user"}'), ('m1', 's', 2, '{"role":"user"}'), ('m2', 's', 3, '{"role":"assistant"}');
+    INSERT INTO part VALUES
+        ('p0', 'm0', 'old', 1, '{"type":"text","text":"Draft"}'),
+        ('p1', 'm1', 's', 2, '{"type":"text","text":"List"}'),
+        ('p2', 'm1', 's', 2, '{"type":"text","text":"A file","synthetic":true}'),
+        ('p3', 'm2', 's', 3, '{"type":"tool","tool":"bash","state":{"input":{"command":"ls"}}}');
+"#;
+
+#[test]
+fn a_live_opencode_database_is_read_again_only_where_it_changed() {
+    let mut bench = Bench::new();
+    let live = Connection::open(bench.path("opencode.db")).unwrap();
+    live.execute_batch(OPENCODE).unwrap();
+    assert!(bench.read("opencode.db"));
+    assert_eq!(bench.script(), ["prompt: Draft", "prompt: List", "action: bash: ls"]);
+
+    bench.turns.clear();
+    assert!(bench.read("opencode.db"));
+    assert_eq!(bench.turns, []);
+
+    live.execute_batch(
+        "UPDATE part SET time_updated = 9, data = json_set(data, '$.state.output', 'a.rs') WHERE id = 'p3'",
+    )
+    .unwrap();
+    assert!(bench.read("opencode.db"));
+    assert_eq!(bench.script(), ["prompt: List", "action: bash: ls", "external: a.rs"]);
+    assert_eq!(bench.problems, []);
+}
+
+#[test]
+fn opencodes_tree_and_export_name_turns_as_its_database_does() {
+    let session = json!({"id": "s", "projectID": "p", "directory": "/src/shop", "time": {}});
+    let (message, part) = (json!({"id": "m1", "role": "user"}), json!({"id": "p1", "type": "text", "text": "List"}));
+    let mut bench =
+        Bench::after(json!({"info": session, "messages": [{"info": message, "parts": [part]}]}).to_string());
+    bench.write("storage/session/p/s.json", format!("{session:#}"));
+    bench.write("storage/message/s/m1.json", message.to_string());
+    bench.write("storage/part/m1/p1.json", part.to_string());
+    assert!(bench.read("storage"));
+    assert_eq!(bench.turns.len(), 2);
+
+    Connection::open(bench.path("opencode.db")).unwrap().execute_batch(OPENCODE).unwrap();
+    assert!(bench.read("opencode.db"));
+    assert_eq!(bench.script(), ["prompt: List", "prompt: Draft", "action: bash: ls"]);
+}
+
+#[test]
+fn only_the_chats_in_cursors_database_are_read_and_it_is_left_unchanged() {
+    let rows = r#"
+        CREATE TABLE ItemTable (key, value);
+        CREATE TABLE cursorDiskKV (key, value);
+        INSERT INTO ItemTable VALUES ('cursorAuth/accessToken', 'not JSON, and never parsed'),
+            ('workbench.panel.aichat.view.aichat.chatdata', '{"tabs":[{"tabId":"t","bubbles":[{"type":"user","text":"Older"}]}]}');
+        INSERT INTO cursorDiskKV VALUES ('composerData:gone', NULL),
+            ('composerData:history', '{"fullConversationHeadersOnly":[{"bubbleId":"z"},{"bubbleId":"a"},{"bubbleId":"lost"}]}'),
+            ('bubbleId:history:a', CAST('{"type":2,"text":"Reading."}' AS BLOB)),
+            ('bubbleId:history:z', '{"type":1,"text":"yes"}');
+    "#;
+    let mut bench = Bench::new();
+    Connection::open(bench.path("state.vscdb")).unwrap().execute_batch(rows).unwrap();
+    let before = fs::read(bench.path("state.vscdb")).unwrap();
+    assert!(bench.read("state.vscdb"));
+    assert_eq!(bench.script(), ["prompt: yes", "agent: Reading.", "prompt: Older"]);
+    assert_eq!(bench.keys()[..2], Bench::after(CURSOR).keys()[..2]);
+    assert_eq!(fs::read(bench.path("state.vscdb")).unwrap(), before);
+    assert_eq!(bench.problems, []);
+}
