@@ -1,12 +1,41 @@
 //! Wellkept: one local memory for AI tools that can prove what it says.
+//!
+//! Open a [`Vault`], take a handle to it as the [`Person`] or as an agent (a [`Caller`]), and call its methods.
+//! The library prints nothing and reads no environment.
 
+mod actions;
+mod cache;
 mod error;
 mod evidence;
+mod id;
+mod inert;
+mod knowledge;
 mod recall;
 mod sources;
+mod store;
+mod text;
 mod time;
+mod vault;
 
+pub use actions::import::{ImportFrom, Imported, ToolCount};
+pub use actions::list::Listing;
+pub use actions::remember::Draft;
+pub use actions::review::{Review, ReviewItem};
+pub use actions::show::Shown;
+pub use actions::spaces::SpaceSettings;
+pub use actions::status::{Status, ToolStatus};
+pub use actions::verify::Verified;
 pub use error::{Error, Problem, Result};
 pub use evidence::turn::{Origin, Via};
+pub use id::{Citation, Id};
+pub use inert::{framed, is_invisible, visible};
+pub use knowledge::note::{Attention, Basis, Details, DocumentState, Kind, Motion, PlanStep, Standing};
+pub use knowledge::relation::Relation;
+pub use knowledge::space::Audience;
+pub use recall::search::Query;
 pub use sources::Places;
+pub use store::receipt::Cause;
+pub use text::{counted, shorten};
 pub use time::{Period, parse_period};
+pub use vault::item::{Cite, Concern, Flag, Found, Item, ItemType, NoteFacts, Related, Source, SpaceFacts};
+pub use vault::{Caller, Clock, Filter, Person, Vault};

@@ -3,4 +3,6 @@
 pub(crate) mod document;
 pub(crate) mod project;
 pub(crate) mod redact;
+pub(crate) mod revision;
+pub(crate) mod segment;
 pub(crate) mod turn;

@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::Id;
+use crate::id::Noun;
+
 /// A scope for conversations, documents and notes. Worktrees, subfolders and clones of a repository are one project.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Project {
@@ -38,6 +41,20 @@ impl Project {
 
     pub(crate) fn named(name: &str) -> Self {
         Self { key: name.trim().to_lowercase(), name: name.trim().to_owned() }
+    }
+
+    pub(crate) fn id(&self) -> Id {
+        Id::derived(Noun::Project, &[&self.key])
+    }
+
+    /// Whether naming this project means `other`. A bare name stands for every repository of that name.
+    pub(crate) fn covers(&self, other: Option<&Self>) -> bool {
+        other.is_some_and(|other| self.key == other.key || self.key == other.name.to_lowercase())
+    }
+
+    /// The scopes that work in this project sees: itself, its bare name, and no project at all.
+    pub(crate) fn scopes(&self) -> [Option<Id>; 3] {
+        [Some(self.id()), Some(Self::named(&self.name).id()), None]
     }
 
     fn of_path(path: &Path) -> Self {

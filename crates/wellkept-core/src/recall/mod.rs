@@ -1,3 +1,4 @@
 //! Finding things again, by words and by meaning.
 
+pub(crate) mod search;
 pub(crate) mod terms;

@@ -1,0 +1,156 @@
+//! The person's decisions about notes. These are methods of [`Person`] alone.
+
+use std::collections::BTreeSet;
+
+use crate::evidence::redact::redact;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::markdown::tidy;
+use crate::knowledge::note::Note;
+use crate::store::body::{Body, Seal, Shelf};
+use crate::store::receipt::{Ending, How, Step};
+use crate::vault::change::Batch;
+use crate::vault::concerns::Support;
+use crate::vault::view::{View, not_found};
+use crate::{Citation, Error, Found, Id, Person, Result, Standing};
+
+impl Person {
+    /// Accepts the very bytes that were shown. A citation names them; a bare id means the revision last shown.
+    pub fn approve(&self, references: &[impl AsRef<str>]) -> Result<Found> {
+        self.decide(references, |view, batch, entry, citation| {
+            view.check_approvable(entry, citation)?;
+            let shelf = view.accepted_shelf(entry)?;
+            let body = batch.body(&shelf, Body::new(entry.shelf.read(view.files(), entry.seal)?));
+            accept(batch, &shelf, entry, body, How::Approved);
+            Ok(())
+        })
+    }
+
+    pub fn reject(&self, references: &[impl AsRef<str>], reason: Option<&str>) -> Result<Found> {
+        self.decide(references, |view, batch, entry, _| {
+            view.check_proposed(entry)?;
+            let reason = reason.filter(|reason| !reason.trim().is_empty());
+            let reason = reason.map(|reason| batch.remark(&Shelf::Private, reason));
+            batch.step(&Shelf::Private, entry.id(), Step::Reject { reason });
+            Ok(())
+        })
+    }
+
+    /// Ends notes that no longer hold. They stay in the history.
+    pub fn revoke(&self, references: &[impl AsRef<str>], reason: &str) -> Result<Found> {
+        self.decide(references, |view, batch, entry, _| {
+            view.accepted(entry.id())?;
+            batch.step_of(entry, |batch| Step::Revoke {
+                how: Ending::Revoked,
+                reason: batch.remark(&entry.shelf, reason),
+            });
+            Ok(())
+        })
+    }
+
+    /// Lets flagged notes stand in spite of what they are flagged for now.
+    pub fn reaffirm(&self, references: &[impl AsRef<str>]) -> Result<Found> {
+        self.decide(references, |view, batch, entry, _| {
+            let open = view.concerns(view.accepted(entry.id())?)?.into_iter().filter(|concern| !concern.reaffirmed);
+            let causes: Vec<_> = open.map(|concern| (concern.cause, concern.source)).collect();
+            if causes.is_empty() {
+                return Err(Error::Refused(format!("{} is not flagged. `kept review` shows what is.", entry.id())));
+            }
+            batch.step(&entry.shelf, entry.id(), Step::Reaffirm { causes });
+            Ok(())
+        })
+    }
+
+    /// Gives a note new words as a new revision. A proposal is thereby accepted, since the person wrote them.
+    ///
+    /// This is for wording. When the claim itself has changed, supersede it, so that its time line is kept.
+    pub fn reword(&self, reference: &str, text: &str) -> Result<Found> {
+        self.decide(&[reference], |view, batch, entry, citation| {
+            match entry.decided {
+                Standing::Proposed => view.check_approvable(entry, citation)?,
+                _ => view.check_current(view.accepted(entry.id())?, citation)?,
+            }
+            view.revise(batch, entry, &Note { text: tidy(&redact(text)), ..(*entry.note).clone() })
+        })
+    }
+
+    /// All of them or none.
+    fn decide(
+        &self,
+        references: &[impl AsRef<str>],
+        decide: impl Fn(&View<'_>, &mut Batch, &Entry, Citation) -> Result<()>,
+    ) -> Result<Found> {
+        let plan = |view: &View<'_>, batch: &mut Batch| {
+            let (mut ids, mut seen) = (Vec::new(), BTreeSet::new());
+            for reference in references {
+                let (entry, citation) = view.entry_at(reference.as_ref())?;
+                if seen.insert(entry.id()) {
+                    decide(view, batch, entry, citation)?;
+                    ids.push(entry.id());
+                }
+            }
+            Ok(ids)
+        };
+        self.write(plan, |view, ids: Vec<Id>| view.found(ids))
+    }
+}
+
+impl View<'_> {
+    /// Accepts `note` as the next revision of `entry`. Having looked at it again, the person has dealt with its flags.
+    pub(crate) fn revise(&self, batch: &mut Batch, entry: &Entry, note: &Note) -> Result<()> {
+        self.check(note, Some(entry))?;
+        let shelf = self.accepted_shelf(entry)?;
+        let body = batch.note(&shelf, note);
+        accept(batch, &shelf, entry, body, How::Edited);
+        let causes: Vec<_> = self.concerns(entry)?.iter().map(|concern| (concern.cause, concern.source)).collect();
+        if !causes.is_empty() && entry.decided == Standing::Accepted {
+            batch.step(&shelf, note.id, Step::Reaffirm { causes });
+        }
+        Ok(())
+    }
+
+    fn accepted_shelf(&self, entry: &Entry) -> Result<Shelf> {
+        let space = self.access.space(entry.space).ok_or_else(|| not_found(entry.id()))?;
+        entry.note.motion.as_ref().map_or(Ok(space.record()), |motion| self.shelf_for_motion(space, motion))
+    }
+
+    fn check_proposed(&self, entry: &Entry) -> Result<()> {
+        match entry.standing(self.now) {
+            Standing::Proposed => Ok(()),
+            standing => Err(Error::Refused(format!(
+                "{} is {standing}, not a proposal. `kept undo {0}` reverses the last decision about it.",
+                entry.id()
+            ))),
+        }
+    }
+
+    fn check_current(&self, entry: &Entry, citation: Citation) -> Result<()> {
+        let was_seen = match citation.revision {
+            0 => entry.decided != Standing::Proposed || !entry.is_revised() || self.was_shown(entry.citation())?,
+            _ => citation.whole() == entry.citation(),
+        };
+        let id = entry.id();
+        was_seen.then_some(()).ok_or_else(|| {
+            Error::Refused(format!("{id} has changed since it was shown to you. Read it again with `kept show {id}`."))
+        })
+    }
+
+    fn check_approvable(&self, entry: &Entry, citation: Citation) -> Result<()> {
+        self.check_proposed(entry)?;
+        self.check_current(entry, citation)?;
+        for cite in entry.cites() {
+            if matches!(self.support(cite)?, Support::Broken) {
+                return Err(Error::Damaged(format!("{} quotes {cite}, whose seal is broken.", entry.id())));
+            }
+        }
+        entry.note.motion.as_ref().map_or(Ok(()), |motion| self.check_motion(motion))
+    }
+}
+
+/// The record is complete without the proposal's receipts, so citations that were added to the proposal go with it.
+pub(crate) fn accept(batch: &mut Batch, shelf: &Shelf, entry: &Entry, body: Seal, how: How) {
+    let space = (*shelf == Shelf::Private).then_some(entry.space);
+    batch.step(shelf, entry.id(), Step::Accept { body, how, replaces: entry.heads.clone(), space });
+    if *shelf != entry.shelf {
+        entry.added_cites.iter().for_each(|&citation| batch.step(shelf, entry.id(), Step::Cite { citation }));
+    }
+}

@@ -1,0 +1,237 @@
+//! Importing: gathers what the readers hear into batches, and seals each while letting other writers in between.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use serde::Serialize;
+
+use super::sealing::{Arrived, Sealer, Waiting, prepare};
+use crate::cache::catalog::Catalog;
+use crate::evidence::project::Project;
+use crate::evidence::redact::redact;
+use crate::evidence::segment::Header;
+use crate::id::{Noun, fingerprint};
+use crate::recall::terms::{Analyser, is_stop_word};
+use crate::sources::{self, Bookmark, Heading, Heard, Key, Sink};
+use crate::vault::change::Change;
+use crate::{Caller, Filter, Id, Origin, Places, Problem, Result};
+
+/// Large enough that commits cost little, small enough to bound memory and the time that the lock is held.
+const BATCH_BYTES: usize = 16 << 20;
+
+pub enum ImportFrom<'a> {
+    /// Every tool's history.
+    Discovered(&'a Places),
+    /// Files, folders or zips.
+    Paths(&'a [PathBuf]),
+    Stream(&'a mut dyn Read),
+}
+
+/// What an import has added so far.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Imported {
+    pub conversations: usize,
+    pub turns: usize,
+    pub problems: Vec<Problem>,
+    pub tools: BTreeMap<String, ToolCount>,
+    pub files: usize,
+    /// Something that was named could not be imported at all.
+    pub failed: bool,
+    pub notices: Vec<String>,
+    /// Words from the person's latest prompt, as a first search to try.
+    pub suggestion: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct ToolCount {
+    pub conversations: usize,
+    pub turns: usize,
+}
+
+impl Caller {
+    /// Seals every turn that is not sealed yet. New conversations go to `space`, or else where they are routed.
+    pub fn import(
+        &self,
+        from: ImportFrom<'_>,
+        space: Option<&str>,
+        progress: &mut dyn FnMut(&Imported),
+    ) -> Result<Imported> {
+        let view = self.view(&Filter::default())?;
+        let space = space.map(|name| view.space_for_conversations(name).map(|space| space.id)).transpose()?;
+        let bookmarks = view.catalog.folder.clone().map(|folder| Catalog::open(self.files(), folder)).transpose()?;
+        drop(view);
+        let mut import = Import::new(self, space, bookmarks, progress);
+        let zone = self.clock().zone();
+        match from {
+            ImportFrom::Discovered(places) => {
+                sources::discover(places)
+                    .iter()
+                    .try_for_each(|path| sources::read_path(path, zone, &mut import).map(drop))?;
+            }
+            ImportFrom::Paths(paths) => {
+                for path in paths {
+                    import.report.failed |= !sources::read_path(path, zone, &mut import)?;
+                }
+            }
+            ImportFrom::Stream(input) => import.report.failed |= !sources::read_stream(input, zone, &mut import)?,
+        }
+        import.flush()?;
+        import.report.suggestion = import.latest_prompt.as_ref().and_then(|(_, prompt)| telling_words(prompt));
+        Ok(import.report)
+    }
+}
+
+struct Import<'a> {
+    caller: &'a Caller,
+    space: Option<Id>,
+    saved_bookmarks: Option<Catalog>,
+    progress: &'a mut dyn FnMut(&Imported),
+    report: Imported,
+    file: Rc<Path>,
+    projects: HashMap<(PathBuf, Option<String>), Project>,
+    latest_prompt: Option<(Option<jiff::Timestamp>, String)>,
+    /// Conversations and files with turns that were turned away.
+    refused: HashSet<Id>,
+    unfinished: HashSet<Rc<Path>>,
+
+    // The batch.
+    waiting: Vec<Waiting>,
+    places: HashMap<Id, usize>,
+    bookmarks: HashMap<Rc<Path>, Bookmark>,
+    bytes: usize,
+}
+
+impl Sink for Import<'_> {
+    fn begin(&mut self, path: &Path) -> Result<Option<Bookmark>> {
+        self.file = path.into();
+        self.report.files += 1;
+        (self.progress)(&self.report);
+        Ok(self.saved_bookmarks.as_ref().map(|saved| saved.bookmark(file_key(path))).transpose()?.flatten())
+    }
+
+    fn turn(&mut self, heading: &Heading, Heard { key, line, mut said }: Heard) -> Result<()> {
+        // Any program can write the neutral format or a pipe, so an agent's word that the person spoke is not taken.
+        let is_hearsay = !self.caller.is_person() && (heading.tool == "neutral" || *self.file == *Path::new("-"));
+        if is_hearsay && said.origin == Origin::Person {
+            (said.origin, said.via) = (Origin::Agent, None);
+        }
+        let identity: &[&str] = match &key {
+            Key::Global(key) => &[&heading.tool, key],
+            Key::Local(key) => &[&heading.tool, &heading.source, "id", key],
+            Key::Position(position) => &[&heading.tool, &heading.source, "position", &position.to_string()],
+        };
+        let turn = prepare(Id::derived(Noun::Turn, identity), said);
+        let is_latest = self.latest_prompt.as_ref().is_none_or(|(at, _)| *at <= turn.said.at);
+        if is_latest && turn.said.via == Some(crate::Via::Prompt) && (25..2000).contains(&turn.said.text.len()) {
+            self.latest_prompt = Some((turn.said.at, turn.said.text.clone()));
+        }
+        self.bytes += turn.said.text.len() + 400;
+        let arrived = Arrived { turn, by_position: matches!(key, Key::Position(_)), file: self.file.clone(), line };
+        self.conversation(heading).turns.push(arrived);
+        if self.bytes >= BATCH_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn bookmark(&mut self, bookmark: Bookmark) -> Result<()> {
+        self.bookmarks.insert(self.file.clone(), bookmark);
+        Ok(())
+    }
+
+    fn problem(&mut self, problem: Problem) {
+        self.report.problems.push(problem);
+    }
+}
+
+impl<'a> Import<'a> {
+    fn new(
+        caller: &'a Caller,
+        space: Option<Id>,
+        saved: Option<Catalog>,
+        progress: &'a mut dyn FnMut(&Imported),
+    ) -> Self {
+        Self {
+            caller,
+            space,
+            saved_bookmarks: saved,
+            progress,
+            report: Imported::default(),
+            file: Path::new("-").into(),
+            projects: HashMap::new(),
+            latest_prompt: None,
+            refused: HashSet::new(),
+            unfinished: HashSet::new(),
+            waiting: Vec::new(),
+            places: HashMap::new(),
+            bookmarks: HashMap::new(),
+            bytes: 0,
+        }
+    }
+
+    /// The conversation's part of the batch, with whatever more `heading` tells of it.
+    fn conversation(&mut self, heading: &Heading) -> &mut Waiting {
+        let conversation = Id::derived(Noun::Conversation, &[&heading.tool, &heading.source]);
+        let place = *self.places.entry(conversation).or_insert_with(|| {
+            let (tool, source) = (heading.tool.clone(), redact(&heading.source).into_owned());
+            let header = Header { conversation, tool, source, title: None, project: None };
+            self.waiting.push(Waiting { header, private: heading.private, turns: Vec::new() });
+            self.waiting.len() - 1
+        });
+        let header = &mut self.waiting[place].header;
+        if let Some(title) = heading.title.as_ref().filter(|title| header.title.as_ref() != Some(*title)) {
+            header.title = Some(redact(title).into_owned());
+        }
+        if header.project.is_none() {
+            let of_folder = |folder: &PathBuf| {
+                let recognise = || Project::of_folder(folder, heading.remote.as_deref());
+                self.projects.entry((folder.clone(), heading.remote.clone())).or_insert_with(recognise).clone()
+            };
+            let named = heading.project.as_deref().map(|name| Project::named(&redact(name)));
+            header.project = named.or_else(|| heading.folder.as_ref().map(of_folder));
+        }
+        &mut self.waiting[place]
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        if self.waiting.is_empty() && self.bookmarks.is_empty() {
+            return Ok(());
+        }
+        let change = Change::begin(&self.caller.vault)?;
+        let mut sealer = Sealer::new(&change, self.space, &mut self.report, &mut self.refused, &mut self.unfinished)?;
+        self.waiting.drain(..).try_for_each(|waiting| sealer.add(waiting))?;
+        sealer.commit(&self.caller.actor)?;
+        // A bookmark would hide a refusal from the next run, and may name a project that has been forgotten.
+        let mut finished = self.bookmarks.drain().filter(|(file, _)| !self.unfinished.contains(file));
+        let catalog = &change.catalog;
+        catalog.transaction(|| {
+            finished.try_for_each(|(file, bookmark)| catalog.set_bookmark(file_key(&file), &bookmark))
+        })?;
+        change.finish();
+        self.places.clear();
+        self.bytes = 0;
+        (self.progress)(&self.report);
+        Ok(())
+    }
+}
+
+fn file_key(path: &Path) -> u64 {
+    fingerprint(&[&std::path::absolute(path).unwrap_or_default().to_string_lossy()])
+}
+
+/// The two longest plain words, in their order.
+fn telling_words(text: &str) -> Option<String> {
+    let mut words = Vec::new();
+    Analyser::default().terms(text, |term, _, range| {
+        let word = text[range].to_lowercase();
+        if !is_stop_word(term) && word.chars().all(char::is_alphabetic) && !words.contains(&word) {
+            words.push(word);
+        }
+    });
+    let mut longest = words.clone();
+    longest.sort_by_key(|word| std::cmp::Reverse(word.len()));
+    longest.truncate(2);
+    words.retain(|word| longest.contains(word));
+    Some(words.join(" ")).filter(|words| !words.is_empty())
+}

@@ -1,0 +1,14 @@
+//! What callers do with a vault, one job a file. Each adds methods to [`crate::Caller`] or [`crate::Person`].
+
+pub(crate) mod decide;
+pub(crate) mod import;
+pub(crate) mod list;
+pub(crate) mod motions;
+pub(crate) mod remember;
+pub(crate) mod review;
+pub(crate) mod sealing;
+pub(crate) mod show;
+pub(crate) mod spaces;
+pub(crate) mod status;
+pub(crate) mod undo;
+pub(crate) mod verify;

@@ -1,0 +1,164 @@
+//! Making and changing spaces, and moving things between them.
+
+use super::decide::accept;
+use crate::evidence::project::Project;
+use crate::evidence::redact::redact;
+use crate::knowledge::markdown::tidy;
+use crate::knowledge::space::{PERSONAL, Space};
+use crate::store::body::{Body, Shelf};
+use crate::store::receipt::{Act, Ending, How, Step};
+use crate::vault::change::{Batch, Change};
+use crate::vault::view::View;
+use crate::{Audience, Error, Id, Item, Person, Result, Standing};
+
+/// What to set in a space. What is `None` stays as it is.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SpaceSettings {
+    pub purpose: Option<String>,
+    pub guidance: Option<String>,
+    pub audience: Option<Audience>,
+    pub open_to_agents: Option<bool>,
+    /// Agents reach the space only from these projects; an empty list lifts the limit.
+    pub limited_to: Option<Vec<String>>,
+    /// New conversations and notes of these projects go to the space.
+    pub routed: Option<Vec<String>>,
+    /// A retired space takes no writes, is closed to agents, and is read only when it is named.
+    pub retired: Option<bool>,
+}
+
+impl Person {
+    pub fn create_space(&self, name: &str, settings: &SpaceSettings) -> Result<Item> {
+        let plan = |view: &View<'_>, batch: &mut Batch| {
+            let space = Space::new(name, "")?;
+            if view.access.space_named(&space.name).is_ok() || view.files().stamp(&space.record().folder())?.is_some() {
+                return Err(Error::Refused(format!(
+                    "the space {0} exists. Change it with `kept space change {0}`.",
+                    space.name
+                )));
+            }
+            if space.name == "notebook" || space.name.starts_with("notebook-") {
+                return Err(Error::Invalid("such names are kept for agents' notebooks. Choose another.".to_owned()));
+            }
+            view.add_charter(batch, space, settings)
+        };
+        self.write(plan, |view, id| view.item(id.into()))
+    }
+
+    pub fn change_space(&self, name: &str, settings: &SpaceSettings) -> Result<Item> {
+        let plan = |view: &View<'_>, batch: &mut Batch| {
+            view.add_charter(batch, view.access.space_named(name)?.clone(), settings)
+        };
+        self.write(plan, |view, id| view.item(id.into()))
+    }
+
+    /// Moves a conversation or a note to another space.
+    pub fn relocate(&self, reference: &str, space: &str) -> Result<Item> {
+        let change = Change::begin(&self.vault)?;
+        let (mut arrival, mut departure) = (Batch::default(), Batch::default());
+        let id = change.view(self)?.add_move(&mut arrival, &mut departure, reference, space)?;
+        // The arrival is the commit. The departure only tells other machines that have the old space.
+        change.commit(&self.actor, arrival)?;
+        change.commit(&self.actor, departure)?;
+        change.finish();
+        change.view(self)?.item(id.into())
+    }
+}
+
+impl View<'_> {
+    /// The space that a write goes to, made now if it is the caller's notebook.
+    pub(crate) fn writable_space(&self, batch: &mut Batch, name: &str) -> Result<Space> {
+        if let Some(notebook) = self.access.unmade_notebook(name) {
+            if self.catalog.spaces()?.iter().all(|space| space.name != notebook.name) {
+                batch.charter(&notebook);
+                return Ok(notebook);
+            }
+        }
+        match self.access.space_named(name)? {
+            space if space.retired => Err(Error::Refused(format!(
+                "the space {0} is retired. Bring it back with `kept space retire {0} --undo`.",
+                space.name
+            ))),
+            space => Ok(space.clone()),
+        }
+    }
+
+    pub(crate) fn space_for_conversations(&self, name: &str) -> Result<Space> {
+        let space = self.writable_space(&mut Batch::default(), &self.access.space_named(name)?.name)?;
+        space.check_holds_conversations().map(|()| space)
+    }
+
+    fn add_charter(&self, batch: &mut Batch, old: Space, settings: &SpaceSettings) -> Result<Id> {
+        let words = |new: &Option<String>, old: &str| tidy(&redact(new.as_deref().unwrap_or(old)));
+        let projects = |new: &Option<Vec<String>>, old: &[Project]| match new {
+            Some(names) => names.iter().map(|name| self.project_named(name)).collect(),
+            None => Ok(old.to_vec()),
+        };
+        let space = Space {
+            purpose: words(&settings.purpose, &old.purpose),
+            guidance: words(&settings.guidance, &old.guidance),
+            audience: settings.audience.unwrap_or(old.audience),
+            open_to_agents: settings.open_to_agents.unwrap_or(old.open_to_agents),
+            limited_to: projects(&settings.limited_to, &old.limited_to)?,
+            routed: projects(&settings.routed, &old.routed)?,
+            retired: settings.retired.unwrap_or(old.retired),
+            ..old
+        };
+        self.check_charter(&space)?;
+        // A project has one route, so this one takes over from any other.
+        for other in self.access.spaces.iter().filter(|other| other.id != space.id) {
+            let routed: Vec<_> =
+                other.routed.iter().filter(|project| !space.routed.contains(project)).cloned().collect();
+            if routed != other.routed {
+                batch.charter(&Space { routed, ..other.clone() });
+            }
+        }
+        batch.charter(&space);
+        Ok(space.id)
+    }
+
+    fn check_charter(&self, space: &Space) -> Result<()> {
+        let is_public = space.audience == Audience::Public;
+        let fault = if space.purpose.is_empty() {
+            "a space needs a purpose. Say in a sentence what it is for"
+        } else if space.purpose.len() + space.guidance.len() > crate::vault::checks::MAX_NOTE_BYTES {
+            "purpose and guidance hold at most 64 KB. Keep long text as a document with `kept add`"
+        } else if space.id == PERSONAL && (is_public || space.retired) {
+            "`personal` takes whatever has no other space, so it cannot be public or retired. Create another space"
+        } else if is_public && self.catalog.conversations()?.iter().any(|found| found.space == space.id) {
+            "a public space holds no conversation. Move them out first with `kept move`"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Refused(format!("{fault}.")))
+    }
+
+    fn add_move(&self, arrival: &mut Batch, departure: &mut Batch, reference: &str, space: &str) -> Result<Id> {
+        let id = self.resolve(reference)?.id;
+        if self.conversation(id)?.is_some() {
+            arrival
+                .act(&Shelf::Private, Act::Move { conversation: id, space: self.space_for_conversations(space)?.id });
+            return Ok(id);
+        }
+        let Some(entry) = self.entry(id)?.filter(|entry| entry.note.motion.is_none()) else {
+            return Err(Error::Invalid(format!("{id} cannot be moved. Name a conversation or a note.")));
+        };
+        let space = self.writable_space(arrival, space)?;
+        let body = Body::new(entry.shelf.read(self.files(), entry.seal)?);
+        if entry.decided == Standing::Proposed {
+            arrival.step(&Shelf::Private, id, Step::Propose { body: body.seal, space: space.id });
+        } else if self.accepted(id)?.space != space.id {
+            let body = arrival.body(&space.record(), body);
+            accept(arrival, &space.record(), entry, body, How::Moved);
+            let reason = departure.remark(&entry.shelf, "It was moved to another space.");
+            departure.step(&entry.shelf, id, Step::Revoke { how: Ending::Moved, reason });
+        }
+        Ok(id)
+    }
+}
+
+/// Where new things of this project go when no space is named.
+pub(crate) fn route<'a>(mut spaces: impl Iterator<Item = &'a Space>, project: Option<&Project>) -> Id {
+    let takes_it = |space: &&Space| !space.retired && space.routed.iter().any(|routed| routed.covers(project));
+    spaces.find(takes_it).map_or(PERSONAL, |space| space.id)
+}

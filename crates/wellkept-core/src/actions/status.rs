@@ -1,0 +1,74 @@
+//! Where things stand, and rebuilding the caches.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::vault::change::Change;
+use crate::vault::working_copy;
+use crate::{Caller, Filter, Result, Standing};
+
+/// Counts of what the caller may read.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Status {
+    pub vault: String,
+    pub conversations: usize,
+    pub turns: usize,
+    pub documents: usize,
+    pub notes: usize,
+    pub proposals: usize,
+    /// Accepted notes that wait for another look.
+    pub flagged: usize,
+    pub spaces: usize,
+    pub tools: BTreeMap<String, ToolStatus>,
+    pub notices: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct ToolStatus {
+    pub conversations: usize,
+    pub turns: usize,
+    /// When the latest turn that is kept was said.
+    pub latest: Option<Timestamp>,
+}
+
+impl Caller {
+    pub fn status(&self, filter: &Filter) -> Result<Status> {
+        self.read(filter, |view| {
+            let mut tools = BTreeMap::<String, ToolStatus>::new();
+            for conversation in view.conversations()? {
+                let tool = tools.entry(conversation.tool).or_default();
+                tool.conversations += 1;
+                tool.turns += conversation.turns;
+                tool.latest = tool.latest.max(conversation.ended);
+            }
+            let (queue, claims) = (view.queue()?, view.entries()?.filter(|entry| entry.note.motion.is_none()));
+            let flagged = queue.iter().filter(|(_, because)| because.is_some()).count();
+            Ok(Status {
+                vault: self.files().root().display().to_string(),
+                conversations: tools.values().map(|tool| tool.conversations).sum(),
+                turns: tools.values().map(|tool| tool.turns).sum(),
+                documents: view.documents()?.len(),
+                notes: claims.filter(|entry| entry.standing(view.now) == Standing::Accepted).count(),
+                proposals: queue.len() - flagged,
+                flagged,
+                spaces: view.access.spaces.iter().filter(|space| !space.retired).count(),
+                tools,
+                notices: view.notices(),
+            })
+        })
+    }
+
+    /// Brings the caches up to date, or with `rebuild` makes them and any missing note files again from the ledgers.
+    pub fn index(&self, rebuild: bool) -> Result<()> {
+        if !rebuild {
+            return Change::begin(&self.vault)?.follow();
+        }
+        let change = Change::rebuilding(&self.vault)?;
+        working_copy::restore(&change)?;
+        change.follow()
+    }
+}

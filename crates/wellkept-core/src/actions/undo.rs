@@ -1,0 +1,72 @@
+//! Reversing a decision by a new receipt.
+
+use crate::id::Noun;
+use crate::knowledge::entry::{Entry, Event};
+use crate::store::receipt::Step;
+use crate::vault::change::Batch;
+use crate::vault::view::{View, not_found};
+use crate::{Error, Found, Id, Person, Result};
+
+impl Person {
+    /// Reverses the last decision about a note, or all of a receipt, or with no reference the latest decision of all.
+    /// Naming the receipt of an undo does the thing again.
+    pub fn undo(&self, reference: Option<&str>) -> Result<Found> {
+        let plan = |view: &View<'_>, batch: &mut Batch| {
+            let events = view.to_undo(reference)?;
+            for (entry, event) in &events {
+                check_latest(entry, event)?;
+                batch.step(&event.shelf, entry.id(), Step::Undo { receipt: event.receipt });
+            }
+            Ok(events.iter().map(|(entry, _)| entry.id()).collect())
+        };
+        self.write(plan, |view, notes: Vec<Id>| view.found(notes))
+    }
+}
+
+impl View<'_> {
+    fn to_undo(&self, reference: Option<&str>) -> Result<Vec<(&Entry, &Event)>> {
+        let nothing = || Error::Refused("there is no decision to undo. `kept log` shows what was done.".to_owned());
+        let receipts = match reference.map(|text| (text, Id::starting_with(text.trim()))) {
+            Some((_, Some(ids))) if ids.start().noun() == Noun::Receipt => ids,
+            Some((note, _)) => {
+                let (entry, _) = self.entry_at(note)?;
+                return Ok(vec![(entry, last_decision(entry).ok_or_else(nothing)?)]);
+            }
+            None => {
+                let decisions = self.graph()?.entries().filter_map(last_decision);
+                let latest = decisions.max_by_key(|event| (event.counter, event.receipt)).ok_or_else(nothing)?;
+                latest.receipt..=latest.receipt
+            }
+        };
+        let is_named = |event: &&Event| {
+            receipts.contains(&event.receipt) && (event.is_decision() || matches!(event.step, Step::Undo { .. }))
+        };
+        let entries = self.graph()?.entries();
+        let events: Vec<_> = entries.filter_map(|entry| Some((entry, entry.events.iter().find(is_named)?))).collect();
+        match events.first() {
+            None => Err(not_found(format_args!("{} and can be undone", reference.unwrap_or_default()))),
+            Some((_, first)) if events.iter().all(|(_, event)| event.receipt == first.receipt) => Ok(events),
+            Some(_) => Err(Error::Invalid("several receipts begin like that. Give more of the id.".to_owned())),
+        }
+    }
+}
+
+fn last_decision(entry: &Entry) -> Option<&Event> {
+    entry.events.iter().rfind(|event| event.is_decision() && !event.undone)
+}
+
+/// Later steps were taken in the light of earlier ones, so they are undone in reverse order.
+fn check_latest(entry: &Entry, event: &Event) -> Result<()> {
+    let is_in_the_way = |later: &&Event| {
+        later.counter > event.counter && !later.undone && (later.is_decision() || later.step.revision().is_some())
+    };
+    let fault = match entry.events.iter().rfind(is_in_the_way) {
+        _ if event.undone => format!("{} was undone already. `kept log {}` shows when", event.receipt, entry.id()),
+        Some(later) if later.is_decision() => {
+            format!("{} was changed again since. Undo {} first", entry.id(), later.receipt)
+        }
+        Some(_) => format!("{} was moved or revised since. Change it afresh instead", entry.id()),
+        None => return Ok(()),
+    };
+    Err(Error::Refused(format!("{fault}.")))
+}

@@ -1,0 +1,101 @@
+//! Checks every chain, seal, quote and working file against the bytes on disk, trusting no cache.
+
+use serde::Serialize;
+
+use crate::id::Noun;
+use crate::store::body::Seal;
+use crate::store::files::Files;
+use crate::store::ledger::{Ledger, Line};
+use crate::store::tombstones::Tombstones;
+use crate::vault::concerns::Support;
+use crate::vault::view::View;
+use crate::vault::working_copy;
+use crate::{Caller, Error, Filter, Problem, Result, Standing};
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Verified {
+    pub problems: Vec<Problem>,
+    pub receipts: usize,
+    pub bodies: usize,
+    pub quotes: usize,
+}
+
+impl Caller {
+    /// Anybody but the person learns only whether there is damage, since files and counts tell of closed spaces.
+    pub fn verify(&self) -> Result<Verified> {
+        let person = self.vault.person(None);
+        let verified = person.read(&Filter { all: true, ..Filter::default() }, |view| {
+            let mut verified = Verified::default();
+            let lines = check_chains(view.files(), &mut verified)?;
+            check_bodies(view.files(), &lines, &mut verified)?;
+            check_quotes(view, &mut verified)?;
+            verified.problems.extend(working_copy::problems(&view.catalog)?);
+            Ok(verified)
+        })?;
+        let damage = Problem::new(self.files().root(), None, "is damaged. Its owner should run `kept verify`.");
+        let problems = Vec::from_iter((!verified.problems.is_empty()).then_some(damage));
+        Ok(if self.is_person() { verified } else { Verified { problems, ..Verified::default() } })
+    }
+}
+
+fn check_chains(files: &Files, verified: &mut Verified) -> Result<Vec<Line>> {
+    let mut lines = Vec::new();
+    for ledger in Ledger::all(files)? {
+        let chain = ledger.read(files)?;
+        verified.problems.extend(chain.damage.map(|(line, damage)| {
+            let message =
+                format!("{damage}. Restore this file from a backup; until then, writes that depend on it are refused.");
+            Problem::new(&files.path(&ledger.file()), line, message)
+        }));
+        lines.extend(chain.lines);
+    }
+    verified.receipts = lines.len();
+    Ok(lines)
+}
+
+fn check_bodies(files: &Files, lines: &[Line], verified: &mut Verified) -> Result<()> {
+    let (alive, dead) = Tombstones::of(lines).sort_bodies(lines);
+    let mut problems = Vec::new();
+    for (file, seal) in &alive {
+        let fault = match files.read(file) {
+            Ok(Some(bytes)) if Seal::of(&bytes) == *seal => continue,
+            Ok(Some(_)) => "no longer matches its seal".to_owned(),
+            Ok(None) => "is missing".to_owned(),
+            Err(Error::Io { cause, .. }) => format!("cannot be read ({cause})"),
+            Err(error) => return Err(error),
+        };
+        let message =
+            format!("{fault}, so nothing in it is returned or can be cited. Restore this file from a backup.");
+        problems.push(Problem::new(&files.path(file), None, message));
+    }
+    for file in dead {
+        let message = "was forgotten, but is here again. `kept index --rebuild` removes it.";
+        problems.extend(files.stamp(&file)?.map(|_| Problem::new(&files.path(&file), None, message)));
+    }
+    problems.sort_by(|a, b| a.path.cmp(&b.path));
+    verified.problems.extend(problems);
+    verified.bodies = alive.len();
+    Ok(())
+}
+
+fn check_quotes(view: &View<'_>, verified: &mut Verified) -> Result<()> {
+    for entry in
+        view.graph()?.entries().filter(|entry| matches!(entry.decided, Standing::Accepted | Standing::Proposed))
+    {
+        for citation in entry.cites().filter(|citation| citation.id.noun() != Noun::Note) {
+            verified.quotes += 1;
+            let opens = match view.support(citation)? {
+                Support::Sound | Support::Changed(_) => view.quote(citation).is_ok(),
+                Support::Broken => false,
+                Support::Forgotten | Support::Elsewhere | Support::Hidden => true,
+            };
+            if !opens {
+                let message =
+                    format!("the note {} quotes {citation}, which does not open. See `kept review`.", entry.id());
+                verified.problems.push(Problem::new(&view.files().path(&entry.shelf.file(entry.seal)), None, message));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,172 @@
+//! What each act does to the catalog.
+
+use jiff::Timestamp;
+
+use super::catalog::{Arrival, Catalog};
+use crate::evidence::project::Project;
+use crate::evidence::revision::{About, Revision};
+use crate::evidence::segment::{Segment, Turn};
+use crate::knowledge::entry::Event;
+use crate::knowledge::markdown;
+use crate::knowledge::space::Space;
+use crate::store::body::{Seal, Shelf};
+use crate::store::files::{Files, to_json};
+use crate::store::ledger::Line;
+use crate::store::receipt::{Act, Step};
+use crate::store::tombstones::Tombstones;
+use crate::{Error, Id, Origin, Result};
+
+pub(super) struct Applier<'a> {
+    pub files: &'a Files,
+    pub catalog: &'a Catalog,
+    pub tombstones: &'a Tombstones,
+}
+
+impl Applier<'_> {
+    pub(super) fn apply(&self, line: &Line) -> Result<()> {
+        let record = match &line.shelf {
+            Shelf::Private => None,
+            Shelf::Record(name) => match self.catalog.spaces()?.iter().find(|space| space.name == *name) {
+                Some(space) => Some(space.id),
+                None => return Ok(()),
+            },
+        };
+        let mut acts = line.receipt.acts.iter().filter(|act| !self.tombstones.covers(act));
+        acts.try_for_each(|act| match (act, record) {
+            (&Act::Seal { conversation, body, space }, None) => self.segment(line, conversation, body, space),
+            (&Act::Move { conversation, space }, None) => {
+                self.catalog.run("update conversations set space = ? where id = ?", [space, conversation])?;
+                self.arrive(Arrival::Moved(conversation))
+            }
+            (&Act::Space { space, body }, None) => self.space(space, body),
+            (&Act::Document { document, file, text, about }, Some(space)) => {
+                let (shelf, recorded) = (line.shelf.clone(), line.receipt.at);
+                self.document(line, about, |about| Revision { document, space, shelf, recorded, file, text, about })
+            }
+            (Act::Note { note, step }, _) => self.step(line, record, *note, step),
+            // Tombstones are gathered beforehand, and a record has no say in what is private.
+            _ => Ok(()),
+        })
+    }
+
+    fn segment(&self, line: &Line, id: Id, seal: Seal, space: Id) -> Result<()> {
+        let Some(seal) = self.tombstones.survivor(seal) else { return Ok(()) };
+        let Some(Segment { header, turns }) = self.read(&line.shelf, seal, Segment::read(self.files, seal))? else {
+            return Ok(());
+        };
+        let recorded = line.receipt.at.as_millisecond();
+        let project = self.project(header.project.as_ref())?;
+        self.catalog.run(
+            "insert or ignore into conversations (id, space, tool, source, recorded) values (?, ?, ?, ?, ?)",
+            (id, space, &header.tool, &header.source, recorded),
+        )?;
+        let segment: Option<i64> = self.catalog.one(
+            "insert into segments select null, no, ?, ?, turns, spoken from conversations where id = ? returning no",
+            (seal, recorded, id),
+            |row| row.get(0),
+        )?;
+        for (number, turn) in (0u32..).zip(&turns) {
+            let row = (turn.citation.id, turn.citation.revision, segment, number, turn.digest());
+            self.catalog.run("insert or ignore into turns values (?, ?, ?, ?, ?)", row)?;
+        }
+        let times = || turns.iter().filter_map(|turn| turn.said.at).map(Timestamp::as_millisecond);
+        let spoken = turns.iter().filter(|turn| turn.is_speech()).count();
+        self.catalog.run(
+            "update conversations set project = coalesce(project, ?), title = coalesce(?, title, ?), \
+             started = coalesce(started, ?), ended = coalesce(?, ended), turns = turns + ?, spoken = spoken + ? \
+             where id = ?",
+            (
+                project,
+                &header.title,
+                opening(&turns),
+                times().min(),
+                times().max(),
+                turns.len() as i64,
+                spoken as i64,
+                id,
+            ),
+        )?;
+        self.arrive(Arrival::Segment(segment.unwrap_or_default()))
+    }
+
+    fn space(&self, id: Id, seal: Seal) -> Result<()> {
+        let charter = self.read(&Shelf::Private, seal, Shelf::Private.read_salted::<Space>(self.files, seal))?;
+        // The charter that cannot be read may be the one that closed the space.
+        let space = match (charter, self.catalog.spaces()?.into_iter().find(|space| space.id == id)) {
+            (Some(space), _) => space,
+            (None, Some(earlier)) => earlier.closed(),
+            (None, None) => return Ok(()),
+        };
+        self.catalog.run("replace into spaces values (?, ?)", (id, to_json(&space))).map(drop)
+    }
+
+    fn document(&self, line: &Line, about: Seal, revision: impl FnOnce(About) -> Revision) -> Result<()> {
+        let Some(about) = self.read(&line.shelf, about, line.shelf.read_salted(self.files, about))? else {
+            return Ok(());
+        };
+        let revision = revision(about);
+        self.read(&line.shelf, revision.text, revision.read(self.files))?;
+        self.project(revision.about.project.as_ref())?;
+        let row = (revision.document, line.receipt.counter as i64, to_json(&revision));
+        self.catalog.run("insert into revisions values (null, ?, ?, ?)", row)?;
+        self.arrive(Arrival::Document(revision.citation()))
+    }
+
+    fn step(&self, line: &Line, record: Option<Id>, subject: Id, step: &Step) -> Result<()> {
+        let Line { shelf, receipt, .. } = line;
+        if let Some(seal) = step.revision() {
+            self.note(shelf, seal)?;
+        }
+        let remark = match step.remark().and_then(|seal| self.tombstones.survivor(seal)) {
+            Some(seal) => self.read(shelf, seal, shelf.read_salted(self.files, seal))?,
+            None => None,
+        };
+        let event = Event {
+            subject,
+            receipt: line.id,
+            counter: receipt.counter,
+            at: receipt.at,
+            by: receipt.by.clone(),
+            shelf: shelf.clone(),
+            record,
+            step: step.clone(),
+            remark,
+            note: None,
+            undone: false,
+        };
+        self.catalog.run("insert into events values (null, ?)", [to_json(&event)]).map(drop)
+    }
+
+    fn note(&self, shelf: &Shelf, seal: Seal) -> Result<()> {
+        let parse = |bytes: Vec<u8>| markdown::parse(&bytes).map_err(|cause| shelf.malformed(self.files, seal, cause));
+        let Some(note) = self.read(shelf, seal, shelf.read(self.files, seal).and_then(parse))? else { return Ok(()) };
+        self.project(note.project.as_ref())?;
+        let is_new = self.catalog.run("insert or ignore into notes values (?, ?)", (seal, to_json(&note)))? > 0;
+        if is_new && note.motion.is_none() { self.arrive(Arrival::Note(seal)) } else { Ok(()) }
+    }
+
+    fn project(&self, project: Option<&Project>) -> Result<Option<Id>> {
+        let Some(project) = project else { return Ok(None) };
+        self.catalog.run("insert or ignore into projects values (?, ?)", (project.id(), to_json(project)))?;
+        Ok(Some(project.id()))
+    }
+
+    fn arrive(&self, arrival: Arrival) -> Result<()> {
+        self.catalog.run("insert into arrivals values (null, ?)", [to_json(&arrival)]).map(drop)
+    }
+
+    /// A damaged body is noted and passed over, so that it takes nothing else down.
+    fn read<T>(&self, shelf: &Shelf, seal: Seal, outcome: Result<T>) -> Result<Option<T>> {
+        let Err(Error::Damaged(_)) = outcome else { return outcome.map(Some) };
+        let file = shelf.file(seal);
+        self.catalog.run("replace into unreadable values (?, ?)", (&file, to_json(&self.files.stamp(&file)?)))?;
+        Ok(None)
+    }
+}
+
+/// The start of the first prompt, as the title of a conversation that has none.
+fn opening(turns: &[Turn]) -> Option<String> {
+    let prompt = turns.iter().find(|turn| turn.said.origin == Origin::Person);
+    let words = prompt.or_else(|| turns.iter().find(|turn| turn.is_speech()))?.said.text.split_whitespace();
+    Some(crate::text::shorten(&words.take(20).collect::<Vec<_>>().join(" "), 80))
+}

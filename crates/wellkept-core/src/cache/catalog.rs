@@ -1,0 +1,300 @@
+//! The catalog: the state of the ledgers in SQLite, for looking things up. It knows nothing of who is asking.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, ToSql};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::project::Project;
+use crate::evidence::revision::Revision;
+use crate::knowledge::entry::Event;
+use crate::knowledge::note::Note;
+use crate::knowledge::space::{PERSONAL, Space};
+use crate::store::body::Seal;
+use crate::store::files::{Files, to_json};
+use crate::{Citation, Id, Result};
+
+pub(super) const FILE: &str = "catalog.sqlite";
+
+pub(crate) struct Catalog {
+    db: Connection,
+    /// Where it and the indexes are; `None` for the empty catalog of a vault that does not exist yet.
+    pub folder: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Conversation {
+    pub no: i64,
+    pub id: Id,
+    pub space: Id,
+    pub project: Option<Id>,
+    pub tool: String,
+    pub source: String,
+    pub title: Option<String>,
+    pub started: Option<Timestamp>,
+    pub ended: Option<Timestamp>,
+    pub recorded: Timestamp,
+    pub turns: usize,
+    pub spoken: usize,
+}
+
+/// A segment's place in its conversation.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Placed {
+    pub conversation: i64,
+    pub seal: Seal,
+    pub recorded: Timestamp,
+    pub turns_before: usize,
+    pub spoken_before: usize,
+}
+
+/// Something that the indexes have to take in.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Arrival {
+    Segment(i64),
+    /// A conversation is in another space now.
+    Moved(Id),
+    Note(Seal),
+    Document(Citation),
+}
+
+impl Catalog {
+    pub(crate) fn empty() -> Result<Self> {
+        Self { db: Connection::open_in_memory()?, folder: None }.with_tables()
+    }
+
+    pub(super) fn create(files: &Files, folder: String) -> Result<Self> {
+        // SQLite gives its log the permissions of this file.
+        files.write(&format!("{folder}/{FILE}"), b"")?;
+        let catalog = Self::open(files, folder)?;
+        catalog.db.pragma_update(None, "journal_mode", "wal")?;
+        catalog.with_tables()
+    }
+
+    pub(crate) fn open(files: &Files, folder: String) -> Result<Self> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let db = Connection::open_with_flags(files.path(&folder).join(FILE), flags)?;
+        db.execute_batch("pragma synchronous = normal; pragma temp_store = memory; pragma cache_size = -32000")?;
+        db.set_prepared_statement_cache_capacity(48);
+        Ok(Self { db, folder: Some(folder) })
+    }
+
+    fn with_tables(self) -> Result<Self> {
+        self.transaction(|| Ok(self.db.execute_batch(include_str!("catalog.sql"))?))?;
+        Ok(self)
+    }
+
+    /// From now on, this connection sees one moment however others write.
+    pub(crate) fn freeze(&self) -> Result<()> {
+        Ok(self.db.execute_batch("begin")?)
+    }
+
+    pub(crate) fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let transaction = self.db.unchecked_transaction()?;
+        let outcome = work()?;
+        transaction.commit()?;
+        Ok(outcome)
+    }
+
+    pub(crate) fn state<T: DeserializeOwned + Default>(&self, name: &str) -> Result<T> {
+        Ok(self.one("select json from state where name = ?", [name], json)?.unwrap_or_default())
+    }
+
+    pub(crate) fn set_state(&self, name: &str, value: &impl Serialize) -> Result<()> {
+        self.run("replace into state values (?, ?)", (name, to_json(value))).map(drop)
+    }
+
+    pub(crate) fn is_forgotten(&self, id: Id) -> Result<bool> {
+        Ok(self.one("select 1 from tombstones where id = ?", [id], |_| Ok(()))?.is_some())
+    }
+
+    pub(crate) fn unreadable(&self) -> Result<Vec<String>> {
+        self.all("select file from unreadable", [], |row| row.get(0))
+    }
+
+    /// By name.
+    pub(crate) fn spaces(&self) -> Result<Vec<Space>> {
+        let mut spaces: Vec<Space> = self.all("select json from spaces", [], json)?;
+        spaces.extend((!spaces.iter().any(|space| space.id == PERSONAL)).then(Space::personal));
+        spaces.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(spaces)
+    }
+
+    pub(crate) fn projects(&self) -> Result<BTreeMap<Id, Project>> {
+        let projects = self.all("select json from projects", [], json::<Project>)?;
+        Ok(projects.into_iter().map(|project| (project.id(), project)).collect())
+    }
+
+    pub(crate) fn conversation(&self, id: Id) -> Result<Option<Conversation>> {
+        self.one("select * from conversations where id = ?", [id], conversation)
+    }
+
+    pub(crate) fn conversation_numbered(&self, no: i64) -> Result<Option<Conversation>> {
+        self.one("select * from conversations where no = ?", [no], conversation)
+    }
+
+    /// The latest first.
+    pub(crate) fn conversations(&self) -> Result<Vec<Conversation>> {
+        self.all("select * from conversations order by coalesce(ended, recorded) desc, id", [], conversation)
+    }
+
+    pub(crate) fn segment(&self, no: i64) -> Result<Option<Placed>> {
+        self.one("select * from segments where no = ?", [no], placed)
+    }
+
+    pub(crate) fn segments(&self, conversation: i64) -> Result<Vec<Placed>> {
+        self.all("select * from segments where conversation = ? order by turns_before, no", [conversation], placed)
+    }
+
+    /// The segment that holds a turn, and the turn's line among its turns.
+    pub(crate) fn locate(&self, turn: Citation) -> Result<Option<(Placed, usize)>> {
+        let query = "select segments.*, line from turns join segments on segment = no where id = ? and revision = ?";
+        self.one(query, (turn.id, turn.revision), |row| Ok((placed(row)?, count(row, 6)?)))
+    }
+
+    /// A digest of the text of each revision of a turn.
+    pub(crate) fn digests(&self, turn: Id) -> Result<Vec<i64>> {
+        self.all("select digest from turns where id = ? order by revision", [turn], |row| row.get(0))
+    }
+
+    /// The turns, conversations and documents in a range of ids.
+    pub(crate) fn evidence_within(&self, ids: &RangeInclusive<Id>) -> Result<Vec<Id>> {
+        let query = "select id from turns where id between ?1 and ?2 \
+                     union select id from conversations where id between ?1 and ?2 \
+                     union select document from revisions where document between ?1 and ?2";
+        self.all(query, [ids.start(), ids.end()], |row| row.get(0))
+    }
+
+    /// The oldest first.
+    pub(crate) fn revisions(&self, document: Id) -> Result<Vec<Revision>> {
+        self.all("select json from revisions where document = ? order by counter, json", [document], json)
+    }
+
+    pub(crate) fn documents(&self) -> Result<Vec<Id>> {
+        self.all("select distinct document from revisions order by document", [], |row| row.get(0))
+    }
+
+    pub(crate) fn note(&self, seal: Seal) -> Result<Option<Note>> {
+        self.one("select json from notes where seal = ?", [seal], json)
+    }
+
+    /// Every step of every note, each with the revision that it names.
+    pub(crate) fn events(&self) -> Result<Vec<Event>> {
+        let notes = self.all("select json, seal from notes", [], |row| Ok((row.get(1)?, Arc::new(json(row)?))))?;
+        let notes: HashMap<Seal, Arc<Note>> = notes.into_iter().collect();
+        self.all("select json from events order by no", [], |row| {
+            let event: Event = json(row)?;
+            let note = event.step.revision().and_then(|seal| notes.get(&seal)).filter(|note| note.id == event.subject);
+            Ok(Event { note: note.cloned(), ..event })
+        })
+    }
+
+    pub(crate) fn event_count(&self) -> Result<i64> {
+        self.number("select max(no) from events")
+    }
+
+    pub(crate) fn arrival_count(&self) -> Result<i64> {
+        self.number("select max(no) from arrivals")
+    }
+
+    pub(crate) fn arrivals_after(&self, count: i64) -> Result<Vec<Arrival>> {
+        self.all("select json from arrivals where no > ? order by no", [count], json)
+    }
+
+    pub(crate) fn bookmark(&self, file: u64) -> Result<Option<String>> {
+        self.one("select bookmark from bookmarks where file = ?", [file as i64], |row| row.get(0))
+    }
+
+    pub(crate) fn set_bookmark(&self, file: u64, bookmark: &str) -> Result<()> {
+        self.run("replace into bookmarks values (?, ?)", (file as i64, bookmark)).map(drop)
+    }
+
+    fn number(&self, query: &str) -> Result<i64> {
+        Ok(self.one(query, [], |row| row.get::<_, Option<i64>>(0))?.flatten().unwrap_or_default())
+    }
+
+    /// Returns how many rows changed.
+    pub(super) fn run(&self, statement: &str, params: impl Params) -> Result<usize> {
+        Ok(self.db.prepare_cached(statement)?.execute(params)?)
+    }
+
+    pub(super) fn one<T>(&self, query: &str, params: impl Params, read: impl Reads<T>) -> Result<Option<T>> {
+        Ok(self.db.prepare_cached(query)?.query_row(params, read).optional()?)
+    }
+
+    pub(super) fn all<T>(&self, query: &str, params: impl Params, read: impl Reads<T>) -> Result<Vec<T>> {
+        Ok(self.db.prepare_cached(query)?.query_map(params, read)?.collect::<Result<_, _>>()?)
+    }
+}
+
+pub(super) trait Reads<T>: FnMut(&Row<'_>) -> rusqlite::Result<T> {}
+impl<T, F: FnMut(&Row<'_>) -> rusqlite::Result<T>> Reads<T> for F {}
+
+/// Reads the first column as JSON.
+pub(super) fn json<T: DeserializeOwned>(row: &Row<'_>) -> rusqlite::Result<T> {
+    Ok(serde_json::from_str(row.get_ref(0)?.as_str()?).map_err(FromSqlError::other)?)
+}
+
+fn count(row: &Row<'_>, column: usize) -> rusqlite::Result<usize> {
+    row.get::<_, u32>(column).map(|count| count as usize)
+}
+
+fn time(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<Timestamp>> {
+    Ok(row.get::<_, Option<i64>>(column)?.and_then(|time| Timestamp::from_millisecond(time).ok()))
+}
+
+fn conversation(row: &Row<'_>) -> rusqlite::Result<Conversation> {
+    Ok(Conversation {
+        no: row.get(0)?,
+        id: row.get(1)?,
+        space: row.get(2)?,
+        project: row.get(3)?,
+        tool: row.get(4)?,
+        source: row.get(5)?,
+        title: row.get(6)?,
+        started: time(row, 7)?,
+        ended: time(row, 8)?,
+        recorded: time(row, 9)?.unwrap_or_default(),
+        turns: count(row, 10)?,
+        spoken: count(row, 11)?,
+    })
+}
+
+fn placed(row: &Row<'_>) -> rusqlite::Result<Placed> {
+    Ok(Placed {
+        conversation: row.get(1)?,
+        seal: row.get(2)?,
+        recorded: time(row, 3)?.unwrap_or_default(),
+        turns_before: count(row, 4)?,
+        spoken_before: count(row, 5)?,
+    })
+}
+
+impl ToSql for Id {
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        (self.bits() as i64).to_sql(assign)
+    }
+}
+
+impl FromSql for Id {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        value.as_i64().map(|bits| Self::from_bits(bits as u64))
+    }
+}
+
+impl ToSql for Seal {
+    fn to_sql(&self, assign: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(assign)
+    }
+}
+
+impl FromSql for Seal {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        FromSql::column_result(value).map(Self)
+    }
+}

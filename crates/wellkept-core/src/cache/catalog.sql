@@ -1,0 +1,51 @@
+-- Small things that are read whole: each ledger's progress, and what the working copy looked like.
+create table state (name text primary key, json text not null) without rowid;
+-- Bodies that could not be read, with the stamp that they had, so that their return is noticed.
+create table unreadable (file text primary key, json text not null) without rowid;
+create table tombstones (id integer primary key);
+create table spaces (id integer primary key, json text not null);
+create table projects (id integer primary key, json text not null);
+
+create table conversations (
+    no integer primary key,
+    id integer not null unique,
+    space integer not null,
+    project integer,
+    tool text not null,
+    source text not null,
+    title text,
+    started integer,
+    ended integer,
+    recorded integer not null,
+    turns integer not null default 0,
+    spoken integer not null default 0
+);
+create table segments (
+    no integer primary key,
+    conversation integer not null,
+    seal blob not null,
+    recorded integer not null,
+    -- How many turns, and how many turns of speech, come before it in its conversation.
+    turns_before integer not null,
+    spoken_before integer not null
+);
+create index segments_by_conversation on segments (conversation, turns_before);
+create table turns (
+    id integer not null,
+    revision integer not null,
+    segment integer not null,
+    line integer not null,
+    digest integer not null,
+    primary key (id, revision)
+) without rowid;
+
+create table revisions (no integer primary key, document integer not null, counter integer not null, json text not null);
+create index revisions_by_document on revisions (document, counter);
+
+create table notes (seal blob primary key, json text not null);
+create table events (no integer primary key, json text not null);
+
+-- What the indexes have to take in, in order.
+create table arrivals (no integer primary key, json text not null);
+-- How far each transcript has been read, by a hash of its path.
+create table bookmarks (file integer primary key, bookmark text not null);

@@ -1,0 +1,209 @@
+//! Brings the catalog up to the ledgers, and finishes any forgetting that they record. The caller holds the lock.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::apply::Applier;
+use super::catalog::{Catalog, json};
+use crate::knowledge::space::{PERSONAL, Space};
+use crate::store::body::Shelf;
+use crate::store::disk::Stamp;
+use crate::store::files::{Files, STAGING};
+use crate::store::ledger::{Head, Heads, Ledger, Line};
+use crate::store::receipt::Act;
+use crate::store::tombstones::{Tombstones, acts};
+use crate::{Error, Result};
+
+/// How much of each ledger the catalog holds.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Progress {
+    ledgers: Vec<(Ledger, Mark)>,
+    /// The greatest counter of any receipt.
+    pub counter: u64,
+    /// False while the catalog is being built for the first time.
+    pub built: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Mark {
+    /// While the file keeps this stamp, what was verified of it is trusted.
+    stamp: Option<Stamp>,
+    head: Head,
+    damage: Option<(Option<u64>, String)>,
+}
+
+impl Progress {
+    pub(crate) fn of(catalog: &Catalog) -> Result<Self> {
+        catalog.state("progress")
+    }
+
+    pub(crate) fn head(&self, ledger: &Ledger) -> Head {
+        self.mark(ledger).map(|mark| mark.head).unwrap_or_default()
+    }
+
+    /// The ledgers that do not verify, each with what is wrong.
+    pub(crate) fn damaged(&self) -> impl Iterator<Item = (&Ledger, &str)> {
+        self.ledgers.iter().filter_map(|(ledger, mark)| Some((ledger, mark.damage.as_ref()?.1.as_str())))
+    }
+
+    fn mark(&self, ledger: &Ledger) -> Option<&Mark> {
+        self.ledgers.iter().find(|(known, _)| known == ledger).map(|(_, mark)| mark)
+    }
+
+    fn set(&mut self, ledger: &Ledger, mark: Mark) {
+        self.ledgers.retain(|(known, _)| known != ledger);
+        self.ledgers.push((ledger.clone(), mark));
+    }
+}
+
+/// Tells from stamps alone, and needs no lock.
+pub(crate) fn is_current(files: &Files, catalog: &Catalog) -> Result<bool> {
+    let progress = Progress::of(catalog)?;
+    Ok(progress.built && changed(files, &progress)?.is_empty() && !has_recovered_bodies(files, catalog)?)
+}
+
+/// The catalog, with all that the ledgers hold. One that is damaged or has gone another way is built again.
+pub(crate) fn catch_up(files: &Files) -> Result<Catalog> {
+    let resume = |folder| {
+        let catalog = Catalog::open(files, folder)?;
+        Ok(advance(files, &catalog)?.then_some(catalog))
+    };
+    match super::current(files)?.map(resume) {
+        Some(Ok(Some(catalog))) => Ok(catalog),
+        None | Some(Ok(None) | Err(Error::Cache(_))) => rebuild(files),
+        Some(Err(error)) => Err(error),
+    }
+}
+
+pub(crate) fn rebuild(files: &Files) -> Result<Catalog> {
+    super::discard(files)?;
+    let mut progress = Progress::default();
+    let mut lines = Vec::new();
+    for ledger in Ledger::all(files)? {
+        lines.extend(read_new(files, &mut progress, &ledger)?.unwrap_or_default());
+    }
+    let tombstones = Tombstones::of(&lines);
+    for shelf in destroy(files, &lines, &tombstones)? {
+        progress.ledgers.retain(|(ledger, _)| ledger.shelf != shelf);
+        lines.retain(|line| line.shelf != shelf);
+    }
+    let catalog = Catalog::create(files, super::fresh())?;
+    take(files, &catalog, progress, lines, &tombstones)?;
+    Ok(catalog)
+}
+
+/// Takes in a receipt that this process has just appended, without reading its ledger again.
+pub(crate) fn take_own(files: &Files, catalog: &Catalog, ledger: &Ledger, line: Line) -> Result<()> {
+    let mut progress = Progress::of(catalog)?;
+    progress.set(ledger, Mark { stamp: files.stamp(&ledger.file())?, head: line.head, damage: None });
+    take(files, catalog, progress, vec![line], &Tombstones::default())
+}
+
+/// False if only a rebuild can give the state that the ledgers now have.
+fn advance(files: &Files, catalog: &Catalog) -> Result<bool> {
+    let mut progress = Progress::of(catalog)?;
+    if !progress.built || has_recovered_bodies(files, catalog)? {
+        return Ok(false);
+    }
+    let ledgers = changed(files, &progress)?;
+    let mut lines = Vec::new();
+    for ledger in &ledgers {
+        let Some(new) = read_new(files, &mut progress, ledger)? else { return Ok(false) };
+        lines.extend(new);
+    }
+    for (_, act) in acts(&lines) {
+        if act.subject().map_or(Ok(true), |subject| catalog.is_forgotten(subject))? {
+            return Ok(false);
+        }
+    }
+    if !ledgers.is_empty() {
+        take(files, catalog, progress, lines, &Tombstones::default())?;
+    }
+    Ok(true)
+}
+
+/// Verifies the whole ledger and returns what follows the mark, or `None` if it is no longer the chain that was marked.
+fn read_new(files: &Files, progress: &mut Progress, ledger: &Ledger) -> Result<Option<Vec<Line>>> {
+    let stamp = files.stamp(&ledger.file())?;
+    if stamp.is_some() {
+        // Its writer may have died before syncing, and nothing may be built on a receipt that can still vanish.
+        files.sync(&[ledger.file()])?;
+    }
+    let mut chain = ledger.read(files)?;
+    let before = progress.mark(ledger).cloned();
+    if before.as_ref().is_some_and(|mark| !chain.passes_through(mark.head) || mark.damage != chain.damage) {
+        return Ok(None);
+    }
+    progress.set(ledger, Mark { stamp, head: chain.head(), damage: chain.damage.take() });
+    chain.lines.retain(|line| before.as_ref().is_none_or(|mark| line.head.length > mark.head.length));
+    Ok(Some(chain.lines))
+}
+
+fn take(
+    files: &Files,
+    catalog: &Catalog,
+    mut progress: Progress,
+    mut lines: Vec<Line>,
+    dead: &Tombstones,
+) -> Result<()> {
+    // Private receipts go first, because they say which space each record is.
+    lines.sort_by_key(|line| (line.shelf != Shelf::Private, line.receipt.counter, line.id));
+    progress.counter = lines.iter().map(|line| line.receipt.counter).fold(progress.counter, u64::max);
+    progress.built = true;
+    let sound = progress.ledgers.iter().filter(|(_, mark)| mark.damage.is_none() && mark.head.seal.is_some());
+    let sound: BTreeMap<_, _> = sound.map(|(ledger, mark)| (ledger.clone(), mark.head)).collect();
+    Heads::update(files, |heads| heads.extend(sound))?;
+    catalog.transaction(|| {
+        dead.ids
+            .iter()
+            .try_for_each(|id| catalog.run("insert or ignore into tombstones values (?)", [id]).map(drop))?;
+        let applier = Applier { files, catalog, tombstones: dead };
+        lines.iter().try_for_each(|line| applier.apply(line))?;
+        catalog.set_state("progress", &progress)
+    })
+}
+
+/// The ledgers that have appeared, gone or changed since `progress`.
+fn changed(files: &Files, progress: &Progress) -> Result<Vec<Ledger>> {
+    let mut ledgers = Ledger::all(files)?;
+    let gone = progress.ledgers.iter().filter(|(ledger, _)| !ledgers.contains(ledger));
+    ledgers.extend(gone.map(|(ledger, _)| ledger.clone()).collect::<Vec<_>>());
+    let mut changed = Vec::new();
+    for ledger in ledgers {
+        if progress.mark(&ledger).map(|mark| mark.stamp) != Some(files.stamp(&ledger.file())?) {
+            changed.push(ledger);
+        }
+    }
+    Ok(changed)
+}
+
+fn has_recovered_bodies(files: &Files, catalog: &Catalog) -> Result<bool> {
+    let unreadable = catalog.all("select json, file from unreadable", [], |row| Ok((json(row)?, row.get(1)?)))?;
+    unreadable
+        .into_iter()
+        .try_fold(false, |found, (stamp, file): (Option<Stamp>, String)| Ok(found || files.stamp(&file)? != stamp))
+}
+
+/// Removes all that the tombstones condemn, and returns the records that went. It can be repeated, and until it has
+/// run to its end there is no catalog, so whoever comes next finishes it.
+fn destroy(files: &Files, lines: &[Line], tombstones: &Tombstones) -> Result<Vec<Shelf>> {
+    let mut records = Vec::new();
+    for (shelf, act) in acts(lines).filter(|(_, act)| tombstones.covers(act)) {
+        // The charter names the folder, so it is the last to go.
+        if let (Shelf::Private, &Act::Space { space, body }) = (shelf, act)
+            && let Ok(charter) = shelf.read_salted::<Space>(files, body)
+            && space != PERSONAL
+        {
+            files.remove(&charter.folder())?;
+            files.sync_folders_of([charter.folder().as_str()].into_iter())?;
+            Heads::update(files, |heads| heads.retain(|ledger, _| ledger.shelf != charter.record()))?;
+            records.push(charter.record());
+        }
+    }
+    let (_, dead) = tombstones.sort_bodies(lines);
+    dead.iter().try_for_each(|file| files.remove(file))?;
+    files.remove(STAGING)?;
+    files.sync_folders_of(dead.iter().map(String::as_str))?;
+    Ok(records)
+}

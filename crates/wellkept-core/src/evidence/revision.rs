@@ -1,0 +1,41 @@
+//! One sealed revision of a document.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::project::Project;
+use crate::store::body::{Seal, Shelf};
+use crate::store::files::Files;
+use crate::{Citation, Id, Result};
+
+/// What is known of a document apart from its contents. It is a salted body of its own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct About {
+    pub path: String,
+    pub title: String,
+    pub project: Option<Project>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Revision {
+    pub document: Id,
+    pub space: Id,
+    pub shelf: Shelf,
+    pub recorded: Timestamp,
+    /// The file as it came.
+    pub file: Seal,
+    /// The text read from it, into which citations point.
+    pub text: Seal,
+    pub about: About,
+}
+
+impl Revision {
+    pub(crate) fn citation(&self) -> Citation {
+        Citation::new(self.document, self.text.revision())
+    }
+
+    pub(crate) fn read(&self, files: &Files) -> Result<String> {
+        String::from_utf8(self.shelf.read(files, self.text)?)
+            .map_err(|cause| self.shelf.malformed(files, self.text, cause))
+    }
+}

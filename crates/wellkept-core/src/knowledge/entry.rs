@@ -1,0 +1,230 @@
+//! One note's state: its steps, folded in causal order.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::note::{Attention, Kind, Note, Standing};
+use crate::store::body::{Seal, Shelf};
+use crate::store::receipt::{Actor, Cause, Ending, How, Step};
+use crate::{Citation, Id};
+
+/// A step, with what its receipt and its bodies say.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Event {
+    pub subject: Id,
+    pub receipt: Id,
+    pub counter: u64,
+    pub at: Timestamp,
+    pub by: Actor,
+    pub shelf: Shelf,
+    /// The space whose record holds the receipt.
+    pub record: Option<Id>,
+    pub step: Step,
+    /// The reason or quote that the step names.
+    pub remark: Option<String>,
+    /// The revision that the step names, unless it cannot be read.
+    #[serde(skip)]
+    pub note: Option<Arc<Note>>,
+    #[serde(skip)]
+    pub undone: bool,
+}
+
+impl Event {
+    /// Whether this is a choice of the person's that `undo` can reverse.
+    pub(crate) fn is_decision(&self) -> bool {
+        match self.step {
+            Step::Accept { how, .. } => how != How::Moved,
+            Step::Revoke { how, .. } => how != Ending::Moved,
+            Step::Reject { .. } | Step::Reaffirm { .. } => true,
+            _ => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    /// The current revision, and where its body is.
+    pub note: Arc<Note>,
+    pub seal: Seal,
+    pub shelf: Shelf,
+    pub space: Id,
+    /// What the person decided. Never `superseded`, which depends on other notes: see [`Entry::standing`].
+    pub decided: Standing,
+    /// The receipt that accepted the note, and its place in causal order.
+    pub accepted: Option<(u64, Id)>,
+    /// Why it was rejected or revoked.
+    pub reason: Option<String>,
+    pub revoked: Option<Timestamp>,
+    /// Its acceptance was undone or rolled back, so it never held.
+    pub withdrawn: bool,
+    /// Accepted revisions that nothing replaces. More than one means that it was changed in two places at once.
+    pub heads: Vec<Seal>,
+    pub hand_edited: bool,
+    /// Citations that were added later.
+    pub added_cites: Vec<Citation>,
+    /// Words that wait for their turn to be captured.
+    pub awaited_quote: Option<String>,
+    pub reaffirmed: Vec<(Cause, Citation)>,
+    pub events: Vec<Event>,
+
+    // What other notes do to this one; the graph fills these in.
+    pub successors: Vec<Id>,
+    /// When the first successor began to hold, and whether its author chose that time.
+    pub replaced: Option<(Timestamp, bool)>,
+    /// The motions in force.
+    pub attended: Option<(Attention, Id)>,
+    pub closed: Option<Id>,
+}
+
+impl Entry {
+    /// `None` if the note's current revision cannot be read: an older one must not stand in for it.
+    pub(crate) fn fold(mut events: Vec<Event>) -> Option<Self> {
+        let mut undone = HashSet::new();
+        for event in events.iter_mut().rev() {
+            event.undone = undone.contains(&(event.record, event.receipt));
+            if let (Step::Undo { receipt }, false) = (&event.step, event.undone) {
+                undone.insert((event.record, *receipt));
+            }
+        }
+        let latest = events.iter().rfind(|event| !event.undone && event.step.revision().is_some());
+        if latest.is_some_and(|event| event.note.is_none()) {
+            return None;
+        }
+        let mut entry = events.iter().find_map(Self::begin)?;
+        events.iter().filter(|event| !event.undone).for_each(|event| entry.take(event));
+        if entry.decided == Standing::Proposed && !events.iter().any(|event| matches!(event.step, Step::Propose { .. }))
+        {
+            (entry.decided, entry.withdrawn) = (Standing::Revoked, true);
+        }
+        Some(Self { events, ..entry })
+    }
+
+    fn begin(event: &Event) -> Option<Self> {
+        Some(Self {
+            note: event.note.clone()?,
+            seal: event.step.revision()?,
+            shelf: event.shelf.clone(),
+            space: space_of(event)?,
+            decided: Standing::Proposed,
+            accepted: None,
+            reason: None,
+            revoked: None,
+            withdrawn: false,
+            heads: Vec::new(),
+            hand_edited: false,
+            added_cites: Vec::new(),
+            awaited_quote: None,
+            reaffirmed: Vec::new(),
+            events: Vec::new(),
+            successors: Vec::new(),
+            replaced: None,
+            attended: None,
+            closed: None,
+        })
+    }
+
+    fn take(&mut self, event: &Event) {
+        // A record speaks only for the notes that are in its space.
+        let arrives = matches!(event.step, Step::Accept { how: How::Moved, .. });
+        if event.record.is_some_and(|record| record != self.space) && !arrives {
+            return;
+        }
+        match (&event.step, self.decided) {
+            (Step::Propose { .. }, Standing::Proposed) => self.revise(event),
+            (Step::Accept { body, how, replaces, .. }, decided) => {
+                self.revise(event);
+                self.heads.retain(|head| head != body && !replaces.contains(head));
+                self.heads.push(*body);
+                self.hand_edited = *how == How::HandEdited || arrives && self.hand_edited;
+                if decided != Standing::Revoked {
+                    (self.decided, self.reason) = (Standing::Accepted, None);
+                    self.accepted.get_or_insert((event.counter, event.receipt));
+                }
+            }
+            (Step::Reject { .. }, Standing::Proposed) => {
+                (self.decided, self.reason) = (Standing::Rejected, event.remark.clone());
+            }
+            (Step::Revoke { how, .. }, Standing::Accepted | Standing::Revoked) => {
+                (self.decided, self.reason) = (Standing::Revoked, event.remark.clone());
+                self.revoked.get_or_insert(event.at);
+                self.withdrawn |= *how == Ending::RolledBack;
+            }
+            (Step::Quote { .. }, _) => self.awaited_quote.clone_from(&event.remark),
+            (Step::Cite { citation }, _) => {
+                self.added_cites.extend(Some(*citation).filter(|new| !self.added_cites.contains(new)));
+                self.awaited_quote = None;
+            }
+            (Step::Reaffirm { causes }, _) => self.reaffirmed.extend(causes),
+            _ => {}
+        }
+    }
+
+    fn revise(&mut self, event: &Event) {
+        if let (Some(note), Some(seal), Some(space)) = (&event.note, event.step.revision(), space_of(event)) {
+            (self.note, self.seal, self.shelf, self.space) = (note.clone(), seal, event.shelf.clone(), space);
+        }
+    }
+
+    pub(crate) fn id(&self) -> Id {
+        self.note.id
+    }
+
+    pub(crate) fn citation(&self) -> Citation {
+        Citation::new(self.id(), self.seal.revision())
+    }
+
+    /// A note whose successor was given a start in the future stays accepted until then.
+    pub(crate) fn standing(&self, now: Timestamp) -> Standing {
+        match (self.decided, self.replaced) {
+            (Standing::Accepted, Some((from, chosen))) if from <= now || !chosen => Standing::Superseded,
+            (decided, _) => decided,
+        }
+    }
+
+    /// When it stopped holding, or will.
+    pub(crate) fn end(&self) -> Option<Timestamp> {
+        [self.note.valid_until, self.replaced.map(|(from, _)| from), self.revoked].into_iter().flatten().min()
+    }
+
+    pub(crate) fn held_at(&self, time: Timestamp) -> bool {
+        let stood = !self.withdrawn && self.decided != Standing::Rejected;
+        stood && self.note.start() <= time && self.end().is_none_or(|end| time < end)
+    }
+
+    pub(crate) fn attention(&self) -> Attention {
+        let usual = if self.note.kind == Kind::Practice { Attention::Dormant } else { Attention::Active };
+        self.attended.map_or(usual, |(attention, _)| attention)
+    }
+
+    pub(crate) fn cites(&self) -> impl Iterator<Item = Citation> {
+        let added = self.added_cites.iter().filter(|citation| !self.note.cites.contains(citation));
+        self.note.cites.iter().chain(added).copied()
+    }
+
+    pub(crate) fn is_revised(&self) -> bool {
+        let proposed = |event: &Event| matches!(event.step, Step::Propose { body, .. } if body != self.seal);
+        self.events.iter().any(proposed)
+    }
+
+    /// The first step, which says who wrote the note and when the vault learnt of it.
+    pub(crate) fn first(&self) -> &Event {
+        &self.events[0]
+    }
+
+    /// The event that brought in the revision which `citation` names.
+    pub(crate) fn revision(&self, citation: Citation) -> Option<&Event> {
+        let wanted = if citation.revision == 0 { self.seal.revision() } else { citation.revision };
+        self.events.iter().rfind(|event| event.step.revision().is_some_and(|seal| seal.revision() == wanted))
+    }
+}
+
+fn space_of(event: &Event) -> Option<Id> {
+    match event.step {
+        Step::Propose { space, .. } if event.record.is_none() => Some(space),
+        Step::Accept { space, .. } => event.record.or(space),
+        _ => None,
+    }
+}

@@ -1,0 +1,230 @@
+//! A note: one claim, as its author made it. Its standing, attention and flags are not part of it.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::relation::{Link, Relation};
+use super::vocabulary;
+use crate::evidence::project::Project;
+use crate::{Citation, Id, Origin};
+
+vocabulary! {
+    #[derive(Default)]
+    pub enum Kind {
+        #[default]
+        Fact,
+        Preference,
+        Decision,
+        Instruction,
+        /// A reusable method, dormant until it is called for.
+        Practice,
+        /// An open question or commitment.
+        Thread,
+        Plan,
+        /// A parked alternative.
+        Branch,
+        /// Something to do at a time, or when a subject comes up.
+        Intent,
+        /// A document's purpose and state.
+        Companion,
+        /// What delegated work found.
+        Return,
+    }
+}
+
+impl Kind {
+    /// Whether notes of this kind tell agents what to do, so that a mere file edit must not change them.
+    pub(crate) fn governs(self) -> bool {
+        matches!(self, Self::Instruction | Self::Practice | Self::Intent)
+    }
+
+    pub(crate) fn can_close(self) -> bool {
+        matches!(self, Self::Thread | Self::Plan | Self::Intent | Self::Branch | Self::Return)
+    }
+}
+
+vocabulary! {
+    #[derive(Default)]
+    pub enum Basis {
+        /// A source says so.
+        #[default]
+        Reported,
+        /// Someone concluded it.
+        Inferred,
+        Decided,
+    }
+}
+
+vocabulary! {
+    pub enum Standing { Evidence, Proposed, Accepted, Rejected, Superseded, Revoked }
+}
+
+vocabulary! {
+    /// How readily a note enters a brief. Never whether it can be found.
+    pub enum Attention { Active, Released, Dormant, Archived }
+}
+
+vocabulary! {
+    /// Where a document is in its life, as its companion note says.
+    pub enum DocumentState { Opening, Developing, Forming, Testing, Accepted, Active, Complete, Stale, Superseded }
+}
+
+impl DocumentState {
+    /// The states that it makes sense to go to from here.
+    pub(crate) fn moves(self) -> &'static [Self] {
+        match self {
+            Self::Opening => &[Self::Developing, Self::Superseded],
+            Self::Developing => &[Self::Forming, Self::Opening, Self::Superseded],
+            Self::Forming => &[Self::Testing, Self::Accepted, Self::Developing],
+            Self::Testing => &[Self::Accepted, Self::Forming],
+            Self::Accepted => &[Self::Active, Self::Complete, Self::Stale],
+            Self::Active => &[Self::Complete, Self::Stale, Self::Superseded],
+            Self::Complete => &[Self::Stale, Self::Superseded],
+            Self::Stale => &[Self::Developing, Self::Active, Self::Superseded],
+            Self::Superseded => &[],
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Note {
+    pub id: Id,
+    #[serde(default)]
+    pub kind: Kind,
+    #[serde(default)]
+    pub basis: Basis,
+    pub origin: Origin,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<Project>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subjects: Vec<String>,
+    pub observed: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub valid_from: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub valid_until: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<Citation>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub relations: Vec<Link>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub motion: Option<Motion>,
+    #[serde(flatten)]
+    pub details: Details,
+    /// Properties that the person's editor added, which are kept and mean nothing here.
+    #[serde(flatten)]
+    pub other: BTreeMap<String, serde_json::Value>,
+    pub salt: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub text: String,
+}
+
+/// The few fields that a kind adds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Details {
+    /// How unsure the author said they were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uncertainty: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rationale: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dissent: Vec<String>,
+    /// Who decides.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub authority: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reopen_when: Option<String>,
+    /// What a plan is meant to bring about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<PlanStep>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<DocumentState>,
+    /// The words that bring an intent up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub when: Option<String>,
+    /// The time that brings an intent up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub due: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PlanStep {
+    pub text: String,
+    /// The numbers, from 1, of the steps that must come first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<usize>,
+    /// The document that is expected to satisfy the step; it need not exist yet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub document: Option<String>,
+}
+
+/// Makes a note a change to something else rather than a claim, with its text as the reason.
+///
+/// Links, closings and changes of attention thereby share the one lifecycle: agents can only propose them, the
+/// person reviews, undoes and revokes them, and they are forgotten along with what they are about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "motion", rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Motion {
+    Link { from: Citation, relation: Relation, to: Citation },
+    Close { note: Id },
+    Attend { note: Id, attention: Attention },
+}
+
+impl Motion {
+    pub(crate) fn targets(&self) -> Vec<Id> {
+        match *self {
+            Self::Link { from, to, .. } => vec![from.id, to.id],
+            Self::Close { note } | Self::Attend { note, .. } => vec![note],
+        }
+    }
+}
+
+impl std::fmt::Display for Motion {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Link { from, relation, to } => write!(out, "link {from} {relation} {to}"),
+            Self::Close { note } => write!(out, "close {note}"),
+            Self::Attend { note, attention } => write!(out, "make {note} {attention}"),
+        }
+    }
+}
+
+impl Note {
+    /// When the claim began to hold.
+    pub(crate) fn start(&self) -> Timestamp {
+        self.valid_from.unwrap_or(self.observed)
+    }
+
+    /// The first words of the title or the text, fit for a file name and for a wiki link to match.
+    pub(crate) fn slug(&self) -> String {
+        slug(self.title.as_deref().unwrap_or_else(|| self.text.lines().next().unwrap_or_default()))
+    }
+
+    /// The note's words other than its text.
+    pub(crate) fn side_words(&self) -> impl Iterator<Item = &str> {
+        let Details {
+            uncertainty, rationale, alternatives, dissent, authority, reopen_when, outcome, steps, when, ..
+        } = &self.details;
+        let single = [&self.title, uncertainty, rationale, authority, reopen_when, outcome, when].into_iter().flatten();
+        let steps = steps.iter().flat_map(|step| [&step.text].into_iter().chain(&step.document));
+        single.chain(&self.subjects).chain(alternatives).chain(dissent).chain(steps).map(String::as_str)
+    }
+}
+
+pub(crate) fn slug(text: &str) -> String {
+    let words = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
+    let slug: String = words.take(8).collect::<Vec<_>>().join("-").to_lowercase().chars().take(50).collect();
+    slug.trim_end_matches('-').to_owned()
+}

@@ -1,0 +1,130 @@
+//! The one seam to the file system. SQLite and tantivy bypass it, but only inside the disposable cache.
+
+use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use serde::{Deserialize, Serialize};
+
+/// Enough about a file to tell that it changed without reading it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Stamp {
+    pub length: u64,
+    pub modified: u64,
+    /// Differs between a file and its copy.
+    pub identity: u64,
+}
+
+pub(crate) struct Entry {
+    pub name: String,
+    pub is_folder: bool,
+}
+
+/// Held for as long as the lock is.
+pub(crate) type Lock = Box<dyn Send + Sync>;
+
+/// What is written is private to its owner, and is not durable until it has been synced.
+pub(crate) trait Disk: Send + Sync {
+    fn read(&self, path: &Path, offset: u64) -> io::Result<Vec<u8>>;
+    fn stamp(&self, path: &Path) -> io::Result<Stamp>;
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>>;
+    /// Makes the folder and any missing parents.
+    fn make_folder(&self, folder: &Path) -> io::Result<()>;
+    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()>;
+    fn append(&self, path: &Path, bytes: &[u8]) -> io::Result<()>;
+    fn truncate(&self, path: &Path, length: u64) -> io::Result<()>;
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
+    /// Removes a file, or a folder with all that it holds.
+    fn remove(&self, path: &Path) -> io::Result<()>;
+    /// Makes the contents of these files, and the entries of these folders, durable.
+    fn sync(&self, paths: &[PathBuf]) -> io::Result<()>;
+    /// `None` while somebody else holds it. A lock dies with its process.
+    fn try_lock(&self, path: &Path) -> io::Result<Option<Lock>>;
+}
+
+pub(crate) struct RealDisk;
+
+impl Disk for RealDisk {
+    fn read(&self, path: &Path, offset: u64) -> io::Result<Vec<u8>> {
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn stamp(&self, path: &Path) -> io::Result<Stamp> {
+        let metadata = fs::metadata(path)?;
+        let nanoseconds = |time: io::Result<std::time::SystemTime>| {
+            time.ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok()).map_or(0, |age| age.as_nanos() as u64)
+        };
+        let identity = nanoseconds(metadata.created());
+        #[cfg(unix)]
+        let identity = identity ^ std::os::unix::fs::MetadataExt::ino(&metadata);
+        Ok(Stamp { length: metadata.len(), modified: nanoseconds(metadata.modified()), identity })
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        let describe = |entry: fs::DirEntry| {
+            Ok(Entry { name: entry.file_name().to_string_lossy().into_owned(), is_folder: entry.file_type()?.is_dir() })
+        };
+        fs::read_dir(folder)?.map(|entry| describe(entry?)).collect()
+    }
+
+    fn make_folder(&self, folder: &Path) -> io::Result<()> {
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(folder)
+    }
+
+    fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        private().truncate(true).open(path)?.write_all(bytes)
+    }
+
+    fn append(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        private().append(true).open(path)?.write_all(bytes)
+    }
+
+    fn truncate(&self, path: &Path, length: u64) -> io::Result<()> {
+        private().open(path)?.set_len(length)
+    }
+
+    fn rename(&self, from: &Path, to: &Path) -> io::Result<()> {
+        fs::rename(from, to)
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        if fs::symlink_metadata(path)?.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) }
+    }
+
+    fn sync(&self, paths: &[PathBuf]) -> io::Result<()> {
+        // An import writes thousands of bodies, and one flush of the file system beats one for each.
+        #[cfg(target_os = "linux")]
+        if paths.len() > 64 {
+            return Ok(rustix::fs::syncfs(File::open(&paths[0])?)?);
+        }
+        paths.iter().try_for_each(|path| match (cfg!(windows), path.is_dir()) {
+            // Windows cannot flush a folder, and flushes only files that are open for writing.
+            (true, true) => Ok(()),
+            (writable, _) => OpenOptions::new().read(true).write(writable).open(path)?.sync_all(),
+        })
+    }
+
+    fn try_lock(&self, path: &Path) -> io::Result<Option<Lock>> {
+        let file = private().open(path)?;
+        match file.try_lock() {
+            Ok(()) => Ok(Some(Box::new(file))),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(cause)) => Err(cause),
+        }
+    }
+}
+
+fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true);
+    options
+}

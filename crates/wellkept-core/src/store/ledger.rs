@@ -1,0 +1,177 @@
+//! Ledgers: append-only chains of receipts, one for each writer on each shelf.
+//!
+//! A line is `{"seal":"SHA-256 of RECEIPT","receipt":RECEIPT}`. It carries its own seal so that damage to the last
+//! line shows, and so that damage to one line does not hide the others.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::body::{Seal, Shelf};
+use super::files::{Files, to_json};
+use super::receipt::Receipt;
+use crate::id::{Noun, fingerprint};
+use crate::{Error, Id, Result};
+
+pub(crate) const LOCK: &str = ".local/lock";
+const HEADS: &str = ".local/heads.json";
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Ledger {
+    pub shelf: Shelf,
+    pub writer: String,
+}
+
+/// The end of a chain.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Head {
+    pub length: u64,
+    pub seal: Option<Seal>,
+}
+
+/// A committed receipt.
+#[derive(Clone, Debug)]
+pub(crate) struct Line {
+    pub id: Id,
+    pub shelf: Shelf,
+    /// The chain up to and including this line.
+    pub head: Head,
+    pub receipt: Receipt,
+}
+
+/// A ledger as it was found.
+#[derive(Default)]
+pub(crate) struct Chain {
+    /// Every line that matches its own seal.
+    pub lines: Vec<Line>,
+    /// The first thing that is wrong, and on which line.
+    pub damage: Option<(Option<u64>, String)>,
+}
+
+impl Chain {
+    pub(crate) fn head(&self) -> Head {
+        self.lines.last().map(|line| line.head).unwrap_or_default()
+    }
+
+    pub(crate) fn passes_through(&self, head: Head) -> bool {
+        head.seal.is_none() || self.lines.iter().any(|line| line.head == head)
+    }
+}
+
+impl Ledger {
+    /// This vault's own ledger on `shelf`. A copy has another lock file, and so becomes a new writer.
+    pub(crate) fn own(files: &Files, shelf: Shelf) -> Result<Self> {
+        const WRITER: &str = ".local/writer.json";
+        let place = files.stamp(LOCK)?.unwrap_or_default().identity;
+        let (known, mut writer): (u64, String) = files.read_state(WRITER)?;
+        if known != place || writer.is_empty() {
+            writer = hex::encode(crate::id::random::<8>());
+            files.write_state(WRITER, &(place, &writer))?;
+        }
+        Ok(Self { shelf, writer })
+    }
+
+    /// Every ledger that is there or that ought to be, the private ones first.
+    pub(crate) fn all(files: &Files) -> Result<Vec<Self>> {
+        let mut ledgers: Vec<Self> = Heads::read(files)?.0.into_keys().collect();
+        let records = files.list("spaces")?.into_iter().filter(|entry| entry.is_folder);
+        for shelf in [Shelf::Private].into_iter().chain(records.map(|entry| Shelf::Record(entry.name))) {
+            for entry in files.list(&format!("{}/ledger", shelf.folder()))? {
+                let writer = entry.name.strip_suffix(".jsonl");
+                ledgers.extend(writer.map(|writer| Self { shelf: shelf.clone(), writer: writer.to_owned() }));
+            }
+        }
+        ledgers.sort();
+        ledgers.dedup();
+        Ok(ledgers)
+    }
+
+    pub(crate) fn file(&self) -> String {
+        format!("{}/ledger/{}.jsonl", self.shelf.folder(), self.writer)
+    }
+
+    /// Reads and checks the whole chain, and that it still reaches the head that this machine last saw.
+    pub(crate) fn read(&self, files: &Files) -> Result<Chain> {
+        let seen = Heads::read(files)?.0.get(self).copied().unwrap_or_default();
+        let bytes = files.read(&self.file())?;
+        let mut chain = self.parse(bytes.as_deref().unwrap_or_default());
+        if chain.damage.is_none() && !chain.passes_through(seen) {
+            let how = if bytes.is_some() { "has lost receipts from its end" } else { "is missing" };
+            chain.damage = Some((None, how.to_owned()));
+        }
+        Ok(chain)
+    }
+
+    pub(crate) fn parse(&self, bytes: &[u8]) -> Chain {
+        let (mut chain, mut length) = (Chain::default(), 0);
+        for (number, line) in (1..).zip(bytes.split_inclusive(|byte| *byte == b'\n')) {
+            length += line.len() as u64;
+            // A crash leaves the last line unfinished, or with a hole in it. That is no commit.
+            if length == bytes.len() as u64 && (!line.ends_with(b"\n") || line.contains(&0)) {
+                break;
+            }
+            let fault = match decode(line) {
+                Ok((seal, receipt)) => {
+                    let follows = receipt.previous == chain.head().seal;
+                    chain.lines.push(self.line(Head { length, seal: Some(seal) }, receipt));
+                    (!follows).then_some("has a receipt that does not follow the one before it")
+                }
+                Err(fault) => Some(fault),
+            };
+            chain.damage = chain.damage.or(fault.map(|fault| (Some(number), fault.to_owned())));
+        }
+        chain
+    }
+
+    /// The commit: appends `receipt` after `head`, makes it durable and reads it back.
+    pub(crate) fn append(&self, files: &Files, head: Head, receipt: Receipt) -> Result<Line> {
+        let (file, json) = (self.file(), to_json(&receipt));
+        let seal = Seal::of(json.as_bytes());
+        let line = format!("{{\"seal\":\"{seal}\",\"receipt\":{json}}}\n");
+        let write = || {
+            if files.stamp(&file)?.is_some_and(|stamp| stamp.length > head.length) {
+                files.truncate(&file, head.length)?;
+            }
+            files.append(&file, line.as_bytes())?;
+            files.sync(std::slice::from_ref(&file))?;
+            match files.read_from(&file, head.length)? {
+                Some(written) if written == line.as_bytes() => Ok(()),
+                _ => Err(Error::Damaged(format!("{} does not hold what was written.", files.path(&file).display()))),
+            }
+        };
+        // What is reported as failed should not turn up later as done.
+        write().inspect_err(|_| drop(files.truncate(&file, head.length)))?;
+        Ok(self.line(Head { length: head.length + line.len() as u64, seal: Some(seal) }, receipt))
+    }
+
+    fn line(&self, head: Head, receipt: Receipt) -> Line {
+        let id = Id::new(Noun::Receipt, fingerprint(&[&head.seal.map(|seal| seal.to_string()).unwrap_or_default()]));
+        Line { id, shelf: self.shelf.clone(), head, receipt }
+    }
+}
+
+fn decode(line: &[u8]) -> Result<(Seal, Receipt), &'static str> {
+    let sealed = || {
+        let line = str::from_utf8(line).ok()?.strip_prefix("{\"seal\":\"")?.strip_suffix("}\n")?;
+        let (seal, receipt) = line.split_once("\",\"receipt\":")?;
+        let actual = Seal::of(receipt.as_bytes());
+        (actual.to_string() == seal).then_some((actual, receipt))
+    };
+    let (seal, receipt) = sealed().ok_or("has a receipt that does not match its seal")?;
+    Ok((seal, serde_json::from_str(receipt).map_err(|_| "has a receipt that this version of kept cannot read")?))
+}
+
+/// The furthest that this machine has seen each chain reach, which is how a lost tail is noticed.
+pub(crate) struct Heads(pub BTreeMap<Ledger, Head>);
+
+impl Heads {
+    pub(crate) fn read(files: &Files) -> Result<Self> {
+        Ok(Self(files.read_state::<Vec<(Ledger, Head)>>(HEADS)?.into_iter().collect()))
+    }
+
+    pub(crate) fn update(files: &Files, change: impl FnOnce(&mut BTreeMap<Ledger, Head>)) -> Result<()> {
+        let mut heads = Self::read(files)?.0;
+        change(&mut heads);
+        files.write_state(HEADS, &heads.into_iter().collect::<Vec<_>>())
+    }
+}

@@ -1,0 +1,213 @@
+//! Receipts: who did what to which bytes, and when. They hold ids, seals, times and verbs, and no prose.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::body::Seal;
+use crate::{Citation, Id};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Receipt {
+    /// The seal of this writer's previous receipt in this ledger.
+    pub previous: Option<Seal>,
+    /// Greater than that of every receipt the writer had seen, so order comes from causes and not from clocks.
+    pub counter: u64,
+    pub at: Timestamp,
+    /// The time was given, not read from the clock.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub clock_set: bool,
+    pub by: Actor,
+    pub acts: Vec<Act>,
+}
+
+/// On whose authority something is done.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Actor {
+    Person,
+    Agent(String),
+    /// Somebody who may only read what is public.
+    Outsider,
+    /// Wellkept's own unattended work.
+    Kept,
+}
+
+impl fmt::Display for Actor {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Person => "person",
+            Self::Agent(name) => name,
+            Self::Outsider => "outsider",
+            Self::Kept => "kept",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "act", rename_all = "kebab-case")]
+pub(crate) enum Act {
+    /// Adds a segment to a conversation. The first one places the conversation in `space`.
+    Seal {
+        conversation: Id,
+        body: Seal,
+        space: Id,
+    },
+    Move {
+        conversation: Id,
+        space: Id,
+    },
+    /// Adds a revision of a document: the file as it came, the text read from it, and its path and title.
+    Document {
+        document: Id,
+        file: Seal,
+        text: Seal,
+        about: Seal,
+    },
+    /// Creates a space, or replaces its charter.
+    Space {
+        space: Id,
+        body: Seal,
+    },
+    Note {
+        note: Id,
+        #[serde(flatten)]
+        step: Step,
+    },
+    /// Makes tombstones of `ids`, which destroys the bodies of every act about them.
+    Forget {
+        ids: Vec<Id>,
+        /// Other bodies that repeat the forgotten words.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        bodies: Vec<Seal>,
+        /// Segments that lost a turn, each with the body that holds the rest.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        resealed: Vec<(Seal, Seal)>,
+    },
+}
+
+/// One step in the life of a note.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "step", rename_all = "kebab-case")]
+pub(crate) enum Step {
+    /// Proposes the note, or revises the proposal.
+    Propose {
+        body: Seal,
+        space: Id,
+    },
+    /// Complete without the proposal's receipt. In a record, `space` is left out: it is the record's own.
+    Accept {
+        body: Seal,
+        how: How,
+        /// The revisions that this one follows, which tells two changes in a row from two at once.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        replaces: Vec<Seal>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        space: Option<Id>,
+    },
+    Reject {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reason: Option<Seal>,
+    },
+    Revoke {
+        how: Ending,
+        reason: Seal,
+    },
+    /// Holds words that are to be cited as soon as the turn that has them is captured.
+    Quote {
+        body: Seal,
+    },
+    Cite {
+        citation: Citation,
+    },
+    /// The note stands in spite of these.
+    Reaffirm {
+        causes: Vec<(Cause, Citation)>,
+    },
+    /// The note's steps in that receipt no longer count.
+    Undo {
+        receipt: Id,
+    },
+}
+
+/// How a revision came to be accepted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum How {
+    Written,
+    Approved,
+    Edited,
+    HandEdited,
+    Moved,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Ending {
+    /// It held until now.
+    Revoked,
+    /// The same, by deleting its file.
+    Deleted,
+    /// It never should have held, so what it replaced is back in force.
+    RolledBack,
+    /// It left this record for another space.
+    Moved,
+}
+
+/// Why a note is flagged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Cause {
+    Broken,
+    Forgotten,
+    Conflict,
+    Challenged,
+    Superseded,
+    Revoked,
+    SourceChanged,
+    Expired,
+}
+
+impl Act {
+    /// What the act is about. Forgetting that thing destroys the act's bodies.
+    pub(crate) fn subject(&self) -> Option<Id> {
+        match *self {
+            Self::Seal { conversation: id, .. }
+            | Self::Move { conversation: id, .. }
+            | Self::Document { document: id, .. }
+            | Self::Space { space: id, .. }
+            | Self::Note { note: id, .. } => Some(id),
+            Self::Forget { .. } => None,
+        }
+    }
+
+    pub(crate) fn bodies(&self) -> Vec<Seal> {
+        match self {
+            Self::Seal { body, .. } | Self::Space { body, .. } => vec![*body],
+            Self::Document { file, text, about, .. } => vec![*file, *text, *about],
+            Self::Note { step, .. } => step.revision().or(step.remark()).into_iter().collect(),
+            Self::Move { .. } | Self::Forget { .. } => Vec::new(),
+        }
+    }
+}
+
+impl Step {
+    /// The body that holds the note itself.
+    pub(crate) fn revision(&self) -> Option<Seal> {
+        match *self {
+            Self::Propose { body, .. } | Self::Accept { body, .. } => Some(body),
+            _ => None,
+        }
+    }
+
+    /// The body that holds a reason or a quote.
+    pub(crate) fn remark(&self) -> Option<Seal> {
+        match *self {
+            Self::Reject { reason } => reason,
+            Self::Revoke { reason: body, .. } | Self::Quote { body } => Some(body),
+            _ => None,
+        }
+    }
+}

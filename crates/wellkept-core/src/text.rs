@@ -1,0 +1,43 @@
+//! Cutting and matching text.
+
+use std::ops::Range;
+
+/// At most `letters` characters, with an ellipsis if there were more.
+pub fn shorten(text: &str, letters: usize) -> String {
+    match text.char_indices().nth(letters) {
+        Some((end, _)) => format!("{}…", text[..end].trim_end()),
+        None => text.to_owned(),
+    }
+}
+
+/// Where `quote` stands in `text`, word for word. Only the white space between words may differ.
+pub(crate) fn find_quote(text: &str, quote: &str) -> Option<Range<usize>> {
+    let mut words = quote.split_whitespace();
+    let first = words.next()?;
+    let end_of = |start: usize| {
+        words.clone().try_fold(start + first.len(), |end, word| {
+            let rest = text[end..].trim_start();
+            (rest.len() < text.len() - end && rest.starts_with(word)).then(|| text.len() - rest.len() + word.len())
+        })
+    };
+    text.match_indices(first).find_map(|(start, _)| Some(start..end_of(start)?))
+}
+
+/// "1 note", "2 notes".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quote_may_differ_in_white_space_alone() {
+        let text = "pay, then pay on\r\n  45 días";
+        assert_eq!(find_quote(text, " pay on 45 días ").map(|range| &text[range]), Some("pay on\r\n  45 días"));
+        for quote in ["Pay on", "payon", "on 4 5", "pay on 30", " "] {
+            assert_eq!(find_quote(text, quote), None, "{quote}");
+        }
+    }
+}

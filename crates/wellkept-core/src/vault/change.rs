@@ -1,0 +1,206 @@
+//! Writing: take the lock, catch up, check, make the bodies durable, append one receipt, let the rest follow.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use super::view::View;
+use super::{Caller, Filter, Vault, working_copy};
+use crate::cache::catalog::Catalog;
+use crate::cache::follow::{self, Progress};
+use crate::cache::words;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::markdown;
+use crate::knowledge::note::Note;
+use crate::knowledge::space::Space;
+use crate::store::body::{Body, Seal, Shelf};
+use crate::store::disk::Lock;
+use crate::store::files::Files;
+use crate::store::ledger::{LOCK, Ledger, Line};
+use crate::store::receipt::{Act, Actor, Receipt, Step};
+use crate::store::settings;
+use crate::{Error, Id, Result};
+
+/// Long enough for another process to rebuild the caches of a very large history.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+/// The right to write. Never hold one across a prompt or a model call.
+pub(crate) struct Change<'a> {
+    pub vault: &'a Vault,
+    pub catalog: Rc<Catalog>,
+    _lock: Lock,
+}
+
+/// Acts and their bodies, which commit as one receipt on each shelf.
+#[derive(Default)]
+pub(crate) struct Batch(BTreeMap<Shelf, (Vec<Body>, Vec<Act>)>);
+
+impl Batch {
+    pub(crate) fn body(&mut self, shelf: &Shelf, body: Body) -> Seal {
+        let seal = body.seal;
+        self.0.entry(shelf.clone()).or_default().0.push(body);
+        seal
+    }
+
+    pub(crate) fn act(&mut self, shelf: &Shelf, act: Act) {
+        self.0.entry(shelf.clone()).or_default().1.push(act);
+    }
+
+    pub(crate) fn step(&mut self, shelf: &Shelf, note: Id, step: Step) {
+        self.act(shelf, Act::Note { note, step });
+    }
+
+    /// A step on the shelf where the note's current revision is.
+    pub(crate) fn step_of(&mut self, entry: &Entry, step: impl FnOnce(&mut Self) -> Step) {
+        let step = step(self);
+        self.step(&entry.shelf, entry.id(), step);
+    }
+
+    /// A reason or a quote. Secrets never reach it.
+    pub(crate) fn remark(&mut self, shelf: &Shelf, words: &str) -> Seal {
+        self.body(shelf, Body::salted(&crate::evidence::redact::redact(words.trim())))
+    }
+
+    pub(crate) fn note(&mut self, shelf: &Shelf, note: &Note) -> Seal {
+        self.body(shelf, Body::new(markdown::render(note)))
+    }
+
+    pub(crate) fn propose(&mut self, space: Id, note: &Note) -> Seal {
+        let body = self.note(&Shelf::Private, note);
+        self.step(&Shelf::Private, note.id, Step::Propose { body, space });
+        body
+    }
+
+    pub(crate) fn charter(&mut self, space: &Space) {
+        let body = self.body(&Shelf::Private, Body::salted(space));
+        self.act(&Shelf::Private, Act::Space { space: space.id, body });
+    }
+}
+
+impl Caller {
+    /// Plans a batch against the present state and commits it, all under the lock; then reads what came of it.
+    pub(crate) fn write<P, T>(
+        &self,
+        plan: impl FnOnce(&View<'_>, &mut Batch) -> Result<P>,
+        outcome: impl FnOnce(&View<'_>, P) -> Result<T>,
+    ) -> Result<T> {
+        let (change, mut batch) = (Change::begin(&self.vault)?, Batch::default());
+        let planned = plan(&change.view(self)?, &mut batch)?;
+        change.commit(&self.actor, batch)?;
+        change.finish();
+        outcome(&change.view(self)?, planned)
+    }
+}
+
+impl<'a> Change<'a> {
+    /// Waits for the lock, creating the vault if need be, and finishes whatever an earlier process left undone.
+    pub(crate) fn begin(vault: &'a Vault) -> Result<Self> {
+        Self::holding(vault, wait_for_lock(&vault.files)?, follow::catch_up)
+    }
+
+    pub(crate) fn rebuilding(vault: &'a Vault) -> Result<Self> {
+        Self::holding(vault, wait_for_lock(&vault.files)?, follow::rebuild)
+    }
+
+    pub(crate) fn if_free(vault: &'a Vault) -> Result<Option<Self>> {
+        vault.files.try_lock(LOCK)?.map(|lock| Self::holding(vault, lock, follow::catch_up)).transpose()
+    }
+
+    fn holding(vault: &'a Vault, lock: Lock, catalog: fn(&Files) -> Result<Catalog>) -> Result<Self> {
+        settings::exists(&vault.files)?;
+        settings::create(&vault.files)?;
+        let mut change = Self { vault, catalog: Rc::new(catalog(&vault.files)?), _lock: lock };
+        match working_copy::reconcile(&change) {
+            Err(Error::Cache(_)) => change.rebuild()?,
+            outcome => outcome?,
+        }
+        Ok(change)
+    }
+
+    /// Builds the catalog again from the ledgers, which also carries out any forgetting.
+    pub(crate) fn rebuild(&mut self) -> Result<()> {
+        self.catalog = Rc::new(Catalog::empty()?);
+        self.catalog = Rc::new(follow::rebuild(self.files())?);
+        working_copy::reconcile(self)
+    }
+
+    pub(crate) fn files(&self) -> &'a Files {
+        &self.vault.files
+    }
+
+    /// All that `caller` may read, as it stands under the lock.
+    pub(crate) fn view<'c>(&self, caller: &'c Caller) -> Result<View<'c>> {
+        View::new(caller, self.catalog.clone(), &Filter { everywhere: true, ..Filter::default() })
+    }
+
+    /// Every write depends on the private ledger, which says what the spaces are and what was forgotten.
+    pub(crate) fn check_writable(&self, shelf: &Shelf) -> Result<()> {
+        let progress = Progress::of(&self.catalog)?;
+        let Some((ledger, damage)) =
+            progress.damaged().find(|(ledger, _)| [shelf, &Shelf::Private].contains(&&ledger.shelf))
+        else {
+            return Ok(());
+        };
+        Err(Error::Damaged(format!(
+            "nothing was written, because {} {damage}.",
+            self.files().path(&ledger.file()).display()
+        )))
+    }
+
+    /// The private shelf goes first, since a space must exist before its record does.
+    pub(crate) fn commit(&self, by: &Actor, batch: Batch) -> Result<()> {
+        batch.0.keys().try_for_each(|shelf| self.check_writable(shelf))?;
+        batch.0.into_iter().try_for_each(|(shelf, (bodies, acts))| {
+            let (ledger, line) = self.append(by, shelf, &bodies, acts)?;
+            follow::take_own(self.files(), &self.catalog, &ledger, line)
+        })
+    }
+
+    /// Commits without telling the catalog, for the one act that it cannot take in: forgetting.
+    pub(crate) fn append(&self, by: &Actor, shelf: Shelf, bodies: &[Body], acts: Vec<Act>) -> Result<(Ledger, Line)> {
+        if *by == Actor::Outsider {
+            return Err(Error::Refused("this access is for reading only. Ask the vault's owner for more.".to_owned()));
+        }
+        self.check_writable(&shelf)?;
+        shelf.store(self.files(), bodies)?;
+        let (progress, ledger) = (Progress::of(&self.catalog)?, Ledger::own(self.files(), shelf)?);
+        let (head, clock) = (progress.head(&ledger), &self.vault.clock);
+        let receipt = Receipt {
+            previous: head.seal,
+            counter: progress.counter.saturating_add(1),
+            at: clock.instant(),
+            clock_set: clock.fixed.is_some(),
+            by: by.clone(),
+            acts,
+        };
+        let line = ledger.append(self.files(), head, receipt)?;
+        Ok((ledger, line))
+    }
+
+    /// Brings the working copy and the word index up to the catalog.
+    pub(crate) fn follow(&self) -> Result<()> {
+        working_copy::reconcile(self)?;
+        words::catch_up(self.files(), &self.catalog)
+    }
+
+    /// The same after a commit, which a failure here does not undo: the next process tries again, and says so.
+    pub(crate) fn finish(&self) {
+        self.follow().ok();
+    }
+
+    pub(super) fn into_catalog(self) -> Result<Catalog> {
+        self.follow()?;
+        Rc::into_inner(self.catalog).ok_or_else(|| Error::Cache("it is still in use".to_owned()))
+    }
+}
+
+fn wait_for_lock(files: &Files) -> Result<Lock> {
+    let start = Instant::now();
+    while start.elapsed() < PATIENCE {
+        if let Some(lock) = files.try_lock(LOCK)? {
+            return Ok(lock);
+        }
+        std::thread::sleep(Duration::from_millis(3));
+    }
+    Err(Error::Busy)
+}

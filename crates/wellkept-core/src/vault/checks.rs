@@ -1,0 +1,102 @@
+//! What must be true of a note before it is sealed, however it was written.
+
+use super::view::{View, not_found};
+use crate::id::Noun;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::markdown;
+use crate::knowledge::note::Note;
+use crate::{Citation, Error, Id, Kind, Motion, Relation, Result, Standing};
+
+pub(crate) const MAX_NOTE_BYTES: usize = 64 * 1024;
+
+impl View<'_> {
+    /// What `before` already cited or linked is not checked again, since a note outlives its evidence.
+    pub(crate) fn check(&self, note: &Note, before: Option<&Entry>) -> Result<()> {
+        check_form(note)?;
+        let before = before.map(|entry| &*entry.note);
+        for citation in note.cites.iter().filter(|citation| before.is_none_or(|old| !old.cites.contains(citation))) {
+            self.check_citable(*citation)?;
+        }
+        for link in note.relations.iter().filter(|link| before.is_none_or(|old| !old.relations.contains(link))) {
+            self.check_link(note.id, link.relation, link.to)?;
+        }
+        note.motion.as_ref().map_or(Ok(()), |motion| self.check_motion(motion))
+    }
+
+    pub(crate) fn check_citable(&self, citation: Citation) -> Result<()> {
+        if citation.id.noun() == Noun::Turn && !self.turn(citation)?.turn().is_evidence() {
+            return Err(Error::Refused(format!(
+                "{} is injected or recalled text, which is evidence of nothing. Cite the turn where it was said.",
+                citation.whole()
+            )));
+        }
+        self.quote(citation).map(drop)
+    }
+
+    pub(crate) fn check_motion(&self, motion: &Motion) -> Result<()> {
+        match *motion {
+            Motion::Link { from, relation, to } => {
+                if relation == Relation::Supersedes {
+                    self.accepted(from.id)?;
+                }
+                self.check_link(from.id, relation, to)
+            }
+            Motion::Attend { note, .. } => self.accepted(note).map(drop),
+            Motion::Close { note } => match self.accepted(note)? {
+                entry if entry.closed.is_some() => {
+                    Err(Error::Refused(format!("{note} is closed already. See `kept show {note}`.")))
+                }
+                entry if entry.note.kind.can_close() => Ok(()),
+                entry => Err(Error::Refused(format!(
+                    "{note} is a {}, which cannot be closed. Supersede it or revoke it.",
+                    entry.note.kind
+                ))),
+            },
+        }
+    }
+
+    fn check_link(&self, from: Id, relation: Relation, to: Citation) -> Result<()> {
+        if from == to.id {
+            return Err(Error::Invalid(format!("{from} cannot be linked to itself. Name two different things.")));
+        }
+        match relation {
+            Relation::Supersedes => self.accepted(to.id).map(drop),
+            _ if self.may_read(to.id)? => Ok(()),
+            _ => Err(not_found(to)),
+        }
+    }
+
+    /// The note, if it is in force.
+    pub(crate) fn accepted(&self, id: Id) -> Result<&Entry> {
+        let (entry, _) = self.entry_at(&id.to_string())?;
+        let instead = match (entry.standing(self.now), self.successors(entry)?.first()) {
+            (Standing::Accepted, _) => return Ok(entry),
+            (Standing::Proposed, _) => "Approve or reject it first".to_owned(),
+            (_, Some(successor)) => format!("{} stands in its place", successor.id()),
+            (_, None) => format!("See `kept log {id}`"),
+        };
+        Err(Error::Refused(format!("{id} is {}, not accepted. {instead}.", entry.standing(self.now))))
+    }
+}
+
+fn check_form(note: &Note) -> Result<()> {
+    let steps = &note.details.steps;
+    let comes_later =
+        |(index, step): (usize, &crate::PlanStep)| step.after.iter().any(|after| !(1..=index).contains(after));
+    let fault = if note.text.is_empty() && note.motion.is_none() {
+        "a note needs some text. Say the one thing to remember"
+    } else if note.text.len() + note.side_words().map(str::len).sum::<usize>() > MAX_NOTE_BYTES {
+        "a note holds at most 64 KB. Keep long text as a document with `kept add`"
+    } else if note.valid_until.is_some_and(|until| note.valid_from.is_some_and(|from| until <= from)) {
+        "a note cannot stop holding before it starts. Check the times from and until which it is valid"
+    } else if steps.iter().enumerate().any(comes_later) {
+        "a step can only come after earlier steps. Number them from 1, in order"
+    } else if note.details.state.is_some() && note.kind != Kind::Companion {
+        "only a document's companion note has a state. Use `kept companion`"
+    } else if markdown::parse(markdown::render(note).as_bytes()).as_ref() != Ok(note) {
+        "this note would not read back as it was written. Remove any unusual characters from its fields"
+    } else {
+        return Ok(());
+    };
+    Err(Error::Invalid(format!("{fault}.")))
+}

@@ -1,0 +1,257 @@
+//! Makes items of what a view holds.
+
+use super::concerns::Support;
+use super::item::{Cite, Flag, Found, Item, ItemType, NoteFacts, Related, Source, SpaceFacts};
+use super::view::{Located, View, cited, not_found};
+use super::working_copy;
+use crate::cache::catalog::Conversation;
+use crate::evidence::project::Project;
+use crate::id::Noun;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::space::Space;
+use crate::store::body::Shelf;
+use crate::{Citation, Error, Id, Origin, Result, Standing};
+
+impl View<'_> {
+    /// Whatever `citation` names, with its whole text.
+    pub(crate) fn item(&self, citation: Citation) -> Result<Item> {
+        let missing = || not_found(citation);
+        let mut item = match citation.id.noun() {
+            Noun::Turn => self.turn_item(&self.turn(citation)?)?,
+            Noun::Note => self.note_revision_item(self.entry(citation.id)?.ok_or_else(missing)?, citation)?,
+            Noun::Conversation => return self.conversation_item(&self.conversation(citation.id)?.ok_or_else(missing)?),
+            Noun::Document => return self.document_item(citation),
+            Noun::Space => return self.access.space(citation.id).map(space_item).ok_or_else(missing),
+            Noun::Project | Noun::Receipt | Noun::Page => return Err(missing()),
+        };
+        if let Some(range) = citation.range() {
+            item.quote = Some(cited(&item.text, citation)?.to_owned());
+            item.citation = item.citation.narrowed(range.clone());
+            item.highlights = vec![range];
+        }
+        Ok(item)
+    }
+
+    /// The items that these name, with the view's notices. What is damaged is left out.
+    pub(crate) fn found<C: Into<Citation>>(&self, citations: impl IntoIterator<Item = C>) -> Result<Found> {
+        let items =
+            citations.into_iter().filter_map(|citation| self.unless_damaged(self.item(citation.into())).transpose());
+        Ok(Found { items: items.collect::<Result<_>>()?, notices: self.notices() })
+    }
+
+    pub(crate) fn turn_item(&self, located: &Located) -> Result<Item> {
+        let (turn, conversation) = (located.turn(), &located.conversation);
+        let (said, successor) = (&turn.said, self.successor_of_evidence(turn.citation)?);
+        Ok(Item {
+            project: self.project_name(conversation.project),
+            whole_length: turn.cut_from,
+            origin: Some(said.origin),
+            via: said.via,
+            action: said.action,
+            speaker: said.speaker.clone(),
+            flags: flags([
+                (Flag::Outdated, successor.is_some()),
+                (Flag::Abandoned, said.abandoned),
+                (Flag::Cut, turn.cut_from.is_some()),
+            ]),
+            successor,
+            at: Some(said.at.unwrap_or(located.placed.recorded)),
+            source: Some(source(conversation, Some(said.source.clone()))),
+            conversation: Some(conversation.id),
+            ..Item::new(ItemType::Turn, turn.citation, self.space_name(conversation.space), said.text.clone())
+        })
+    }
+
+    pub(crate) fn conversation_item(&self, conversation: &Conversation) -> Result<Item> {
+        let segments = self.catalog.segments(conversation.no)?;
+        let Some(first_sound) = segments.iter().position(|placed| self.is_sound(&Shelf::Private, placed.seal)) else {
+            return Err(Error::Damaged(format!("no part of {} matches its seal any more.", conversation.id)));
+        };
+        let title = conversation.title.clone().filter(|_| first_sound == 0).unwrap_or_else(|| "Untitled".to_owned());
+        Ok(Item {
+            project: self.project_name(conversation.project),
+            title: Some(title.clone()),
+            at: Some(conversation.started.unwrap_or(conversation.recorded)),
+            source: Some(source(conversation, None)),
+            turns: Some(conversation.turns),
+            ..Item::new(ItemType::Conversation, conversation.id.into(), self.space_name(conversation.space), title)
+        })
+    }
+
+    /// A passage if `citation` has a range, and otherwise the document.
+    fn document_item(&self, citation: Citation) -> Result<Item> {
+        let revision = self.revision(citation)?;
+        let (text, space) = (revision.read(self.files())?, self.space_name(revision.space));
+        let current = self.revision(citation.id.into())?.citation();
+        let bare = match citation.range() {
+            Some(range) => Item::new(
+                ItemType::Passage,
+                revision.citation().narrowed(range),
+                space,
+                cited(&text, citation)?.to_owned(),
+            ),
+            None => Item::new(ItemType::Document, revision.citation(), space, revision.about.title.clone()),
+        };
+        let successor = Some(current).filter(|current| *current != revision.citation());
+        Ok(Item {
+            project: revision.about.project.map(|project| project.name),
+            title: Some(revision.about.title),
+            origin: Some(Origin::External),
+            flags: flags([(Flag::Outdated, successor.is_some())]),
+            successor,
+            at: Some(revision.recorded),
+            path: Some(revision.about.path).filter(|_| self.access.reads_conversations()),
+            ..bare
+        })
+    }
+
+    pub(crate) fn note_item(&self, entry: &Entry) -> Result<Item> {
+        self.note_revision_item(entry, entry.citation())
+    }
+
+    fn note_revision_item(&self, entry: &Entry, citation: Citation) -> Result<Item> {
+        let (note, seal) = self.note(entry, citation)?;
+        let (is_current, concerns) = (seal == entry.seal, self.concerns(entry)?);
+        // An earlier revision keeps its words, but not the standing that they may once have had.
+        let standing = if is_current { entry.standing(self.now) } else { Standing::Superseded };
+        let mut all_flags = flags([
+            (Flag::HandEdited, is_current && entry.hand_edited),
+            (Flag::Closed, entry.closed.is_some()),
+            (Flag::Upcoming, note.valid_from.is_some_and(|from| from > self.filter.as_of.unwrap_or(self.now))),
+            (Flag::Outdated, !is_current),
+        ]);
+        all_flags.extend(concerns.iter().map(|concern| concern.flag));
+        all_flags.sort();
+        all_flags.dedup();
+        let successor = self.successors(entry)?.first().map(|successor| successor.citation());
+        let facts = NoteFacts {
+            kind: note.kind,
+            basis: note.basis,
+            author: entry.first().by.to_string(),
+            attention: entry.attention(),
+            attention_reason: self.motion_text(entry.attended.map(|(_, motion)| motion))?,
+            recorded: entry.first().at,
+            valid_from: note.start(),
+            valid_until: entry.end(),
+            receipt: entry.accepted.map(|(_, receipt)| receipt).filter(|_| is_current),
+            reason: entry.reason.clone(),
+            closed: self.motion_text(entry.closed)?,
+            cites: self.cites(if is_current { entry.cites().collect() } else { note.cites.clone() })?,
+            awaited_quote: entry.awaited_quote.clone().filter(|_| self.access.reads_conversations()),
+            relations: self.relations(entry.id())?,
+            subjects: note.subjects.clone(),
+            motion: note.motion.clone(),
+            moves: note.details.state.map(|state| state.moves().to_vec()).unwrap_or_default(),
+            details: note.details.clone(),
+        };
+        let citation = Citation::new(note.id, seal.revision());
+        Ok(Item {
+            project: note.project.as_ref().map(|project| project.name.clone()),
+            title: note.title.clone(),
+            origin: Some(note.origin),
+            standing,
+            flags: all_flags,
+            concerns,
+            successor: successor.or((!is_current).then(|| entry.citation())),
+            at: Some(note.observed),
+            path: self.path_of(entry.id())?.filter(|_| is_current),
+            note: Some(Box::new(facts)),
+            ..Item::new(ItemType::Note, citation, self.space_name(entry.space), note.text.clone())
+        })
+    }
+
+    fn cites(&self, citations: Vec<Citation>) -> Result<Vec<Cite>> {
+        let mut cites = Vec::new();
+        for citation in citations {
+            let quote = match self.support(citation)? {
+                Support::Sound | Support::Changed(_) => self.quote(citation).map_err(|_| "its words cannot be read"),
+                Support::Broken => Err("its seal is broken"),
+                Support::Forgotten => Err("it was forgotten"),
+                Support::Elsewhere => Err("it is held on another machine"),
+                Support::Hidden => continue,
+            };
+            cites.push(Cite { citation, unavailable: quote.as_ref().err().copied(), quote: quote.ok() });
+        }
+        Ok(cites)
+    }
+
+    /// The note's own relations, and those that accepted notes have to it.
+    fn relations(&self, id: Id) -> Result<Vec<Related>> {
+        let graph = self.graph()?;
+        let is_accepted = |note| graph.entry(note).is_some_and(|entry| entry.decided == Standing::Accepted);
+        let edges = self.edges(id)?.into_iter().filter(|edge| !edge.quoted);
+        let edges = edges.filter(|edge| edge.stated_by == id || is_accepted(edge.stated_by)).map(|edge| Related {
+            from: edge.from,
+            relation: edge.relation,
+            to: edge.to,
+            why: edge.why.clone(),
+            link: Some(edge.stated_by).filter(|stated_by| *stated_by != edge.from.id),
+        });
+        Ok(edges.collect())
+    }
+
+    /// What took the place of a note that cites these words, unless that cites them too.
+    pub(crate) fn successor_of_evidence(&self, evidence: Citation) -> Result<Option<Citation>> {
+        let cites_it = |entry: &Entry| entry.cites().any(|citation| citation.whole() == evidence.whole());
+        for edge in self.stated_edges(evidence.id)?.filter(|edge| edge.quoted) {
+            let replaced = |entry: &&Entry| {
+                let held_then = self.filter.as_of.is_some_and(|time| entry.held_at(time));
+                entry.standing(self.now) == Standing::Superseded && !held_then
+            };
+            if let Some(entry) = self.entry(edge.stated_by)?.filter(replaced)
+                && let Some(successor) = self.successors(entry)?.into_iter().find(|successor| !cites_it(successor))
+            {
+                return Ok(Some(successor.citation()));
+            }
+        }
+        Ok(None)
+    }
+
+    fn motion_text(&self, motion: Option<Id>) -> Result<Option<String>> {
+        Ok(motion.map(|id| self.entry(id)).transpose()?.flatten().map(|motion| motion.note.text.clone()))
+    }
+
+    fn path_of(&self, note: Id) -> Result<Option<String>> {
+        if self.paths.get().is_none() && self.access.reads_conversations() {
+            self.paths.set(working_copy::paths(self.files())?).ok();
+        }
+        Ok(self
+            .paths
+            .get()
+            .and_then(|paths| paths.get(&note))
+            .map(|name| self.files().path(name).display().to_string()))
+    }
+
+    pub(crate) fn space_name(&self, id: Id) -> String {
+        self.access.space(id).map(|space| space.name.clone()).unwrap_or_default()
+    }
+
+    fn project_name(&self, id: Option<Id>) -> Option<String> {
+        id.and_then(|id| self.projects.get(&id)).map(|project| project.name.clone())
+    }
+}
+
+pub(crate) fn space_item(space: &Space) -> Item {
+    let names = |projects: &[Project]| projects.iter().map(|project| project.name.clone()).collect();
+    let facts = SpaceFacts {
+        name: space.name.clone(),
+        purpose: space.purpose.clone(),
+        guidance: space.guidance.clone(),
+        audience: space.audience,
+        open_to_agents: space.open_to_agents,
+        limited_to: names(&space.limited_to),
+        routed: names(&space.routed),
+        notebook_of: space.notebook_of.clone(),
+        retired: space.retired,
+    };
+    let bare = Item::new(ItemType::Space, space.id.into(), space.name.clone(), space.purpose.clone());
+    Item { standing: Standing::Accepted, charter: Some(Box::new(facts)), ..bare }
+}
+
+fn source(conversation: &Conversation, turn: Option<String>) -> Source {
+    Source { tool: conversation.tool.clone(), conversation: conversation.source.clone(), turn }
+}
+
+fn flags<const N: usize>(candidates: [(Flag, bool); N]) -> Vec<Flag> {
+    candidates.into_iter().filter_map(|(flag, applies)| applies.then_some(flag)).collect()
+}

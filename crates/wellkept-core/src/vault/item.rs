@@ -1,0 +1,271 @@
+//! The one shape that every result has, in the terminal, over MCP and over HTTP.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::knowledge::vocabulary;
+use crate::{Attention, Audience, Basis, Cause, Citation, Details, DocumentState, Id, Kind, Motion, Origin};
+use crate::{Relation, Standing, Via};
+
+vocabulary! {
+    pub enum ItemType { Turn, Passage, Note, Conversation, Document, Page, Space }
+}
+
+vocabulary! {
+    /// Derived, never stored.
+    pub enum Flag {
+        /// Two accepted notes conflict.
+        Contested,
+        Challenged,
+        /// Its evidence is broken or forgotten.
+        Unsupported,
+        /// Its source changed, its time ran out, or something that it depends on fell.
+        Stale,
+        HandEdited,
+        Closed,
+        /// It does not hold yet.
+        Upcoming,
+        /// Evidence for a note that was replaced, or a revision that is no longer the current one.
+        Outdated,
+        /// On a branch that its conversation left.
+        Abandoned,
+        /// Tool output that was cut before it was sealed.
+        Cut,
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Item {
+    #[serde(rename = "type")]
+    pub item_type: ItemType,
+    pub id: Id,
+    pub citation: Citation,
+    pub space: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// The best excerpt in a hit; otherwise the whole text.
+    pub text: String,
+    /// The length in bytes of the whole, when `text` is less than that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub whole_length: Option<usize>,
+    /// The bytes of `text` that matched or were cited.
+    #[serde(skip)]
+    pub highlights: Vec<Range<usize>>,
+    /// The cited words, when the citation names only part of `text`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub via: Option<Via>,
+    /// A tool call rather than speech.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub action: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speaker: Option<String>,
+    pub standing: Standing,
+    pub flags: Vec<Flag>,
+    /// The reasons for the flags.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub concerns: Vec<Concern>,
+    /// What stands in its place now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub successor: Option<Citation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// The conversation that a turn is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<Id>,
+    /// How many turns a conversation has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turns: Option<usize>,
+    /// A note's file, while it has one; or where a document came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(flatten)]
+    pub note: Option<Box<NoteFacts>>,
+    #[serde(flatten)]
+    pub charter: Option<Box<SpaceFacts>>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Source {
+    pub tool: String,
+    pub conversation: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn: Option<String>,
+}
+
+/// What a note adds to an item.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct NoteFacts {
+    pub kind: Kind,
+    pub basis: Basis,
+    /// Who first wrote it: `person`, an agent's name, or `kept`.
+    pub author: String,
+    pub attention: Attention,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attention_reason: Option<String>,
+    pub recorded: Timestamp,
+    pub valid_from: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub valid_until: Option<Timestamp>,
+    /// The receipt that accepted it. Nothing else is an approval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<Id>,
+    /// Why it was rejected or revoked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The outcome with which it was closed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closed: Option<String>,
+    pub cites: Vec<Cite>,
+    /// Words that nothing has checked yet: they are cited once their turn is captured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub awaited_quote: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub relations: Vec<Related>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub subjects: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub motion: Option<Motion>,
+    /// The states that make sense after a companion note's present one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub moves: Vec<DocumentState>,
+    #[serde(flatten)]
+    pub details: Details,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Cite {
+    pub citation: Citation,
+    /// Read from the sealed evidence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+    /// Why there is no quote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unavailable: Option<&'static str>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Related {
+    pub from: Citation,
+    pub relation: Relation,
+    pub to: Citation,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+    /// The link as a thing of its own, which can be revoked, if it was added later.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<Id>,
+}
+
+/// Why a note carries a flag.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Concern {
+    pub flag: Flag,
+    pub cause: Cause,
+    /// The thing at the root of it.
+    pub source: Citation,
+    pub reason: String,
+    /// The person has reaffirmed the note in spite of it, though it is still true.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub reaffirmed: bool,
+}
+
+/// What a space adds to an item.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SpaceFacts {
+    pub name: String,
+    pub purpose: String,
+    pub guidance: String,
+    pub audience: Audience,
+    pub open_to_agents: bool,
+    pub limited_to: Vec<String>,
+    pub routed: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notebook_of: Option<String>,
+    pub retired: bool,
+}
+
+/// Items, and what the reader should know about them, such as what was left out.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Found {
+    pub items: Vec<Item>,
+    pub notices: Vec<String>,
+}
+
+impl Item {
+    pub(crate) fn new(item_type: ItemType, citation: Citation, space: String, text: String) -> Self {
+        Self {
+            item_type,
+            id: citation.id,
+            citation,
+            space,
+            project: None,
+            title: None,
+            text,
+            whole_length: None,
+            highlights: Vec::new(),
+            quote: None,
+            origin: None,
+            via: None,
+            action: false,
+            speaker: None,
+            standing: Standing::Evidence,
+            flags: Vec::new(),
+            concerns: Vec::new(),
+            successor: None,
+            at: None,
+            source: None,
+            conversation: None,
+            turns: None,
+            path: None,
+            note: None,
+            charter: None,
+        }
+    }
+
+    /// Cuts `text` to about `bytes` around its first highlight, marking each cut with an ellipsis.
+    pub fn shorten(&mut self, bytes: usize) {
+        let focus = self.highlights.first().map_or(0, |highlight| highlight.start);
+        let start = focus.saturating_sub(bytes / 4).min(self.text.len().saturating_sub(bytes));
+        self.excerpt(start..start.saturating_add(bytes));
+    }
+
+    /// Keeps only `window` of the text, widened or narrowed a little so as not to split a word.
+    pub(crate) fn excerpt(&mut self, window: Range<usize>) {
+        let text = &self.text;
+        let boundary = |at: usize| {
+            let at = text.floor_char_boundary(at);
+            let near = text.floor_char_boundary(at.saturating_sub(20));
+            let space = text[near..at].rfind([' ', '\n']).filter(|_| at < text.len() && near > 0);
+            space.map_or(at, |space| near + space + 1)
+        };
+        let start = boundary(window.start);
+        let end = boundary(window.end).max(start);
+        if (start, end) == (0, text.len()) {
+            return;
+        }
+        let (before, after) = (if start > 0 { "…" } else { "" }, if end < text.len() { "…" } else { "" });
+        let kept = if after.is_empty() { &text[start..end] } else { text[start..end].trim_end() };
+        let moved = |at: usize| at.clamp(start, start + kept.len()) - start + before.len();
+        self.highlights = self.highlights.iter().map(|range| moved(range.start)..moved(range.end)).collect();
+        self.highlights.retain(|range| !range.is_empty());
+        self.whole_length.get_or_insert(text.len());
+        self.text = format!("{before}{kept}{after}");
+    }
+}

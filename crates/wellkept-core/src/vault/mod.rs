@@ -1,0 +1,159 @@
+//! The vault and the handles to it. Every call is made as an actor, and the handle's type says what it can do.
+
+pub(crate) mod access;
+pub(crate) mod change;
+pub(crate) mod checks;
+pub(crate) mod concerns;
+pub(crate) mod describe;
+mod hand_edits;
+pub(crate) mod item;
+pub(crate) mod view;
+pub(crate) mod working_copy;
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+
+pub use self::access::Filter;
+use crate::cache::catalog::Catalog;
+use crate::knowledge::graph::Graph;
+use crate::store::disk::{Disk, RealDisk};
+use crate::store::files::Files;
+use crate::store::receipt::Actor;
+use crate::store::settings;
+use crate::{Error, Result};
+
+/// The time, which the library is handed rather than finding out.
+#[derive(Clone, Debug)]
+pub struct Clock {
+    fixed: Option<Timestamp>,
+    zone: TimeZone,
+}
+
+impl Clock {
+    /// The system's clock, unless `fixed` replaces it; receipts then say so.
+    pub fn new(fixed: Option<Timestamp>, zone: TimeZone) -> Self {
+        Self { fixed, zone }
+    }
+
+    pub fn now(&self) -> ZonedDateTime {
+        self.instant().to_zoned_datetime(self.zone.clone())
+    }
+
+    pub fn zone(&self) -> &TimeZone {
+        &self.zone
+    }
+
+    /// To the millisecond, which is what the catalog keeps.
+    pub(crate) fn instant(&self) -> Timestamp {
+        let now = self.fixed.unwrap_or_else(Timestamp::now);
+        Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now)
+    }
+}
+
+/// One folder that holds everything. It is created by the first write, and is cheap to clone.
+#[derive(Clone)]
+pub struct Vault {
+    pub(crate) files: Files,
+    pub(crate) clock: Clock,
+    graph: Arc<Mutex<Option<(GraphVersion, Arc<Graph>)>>>,
+}
+
+type GraphVersion = (Option<String>, i64);
+
+impl Vault {
+    /// Fails if the vault was written by a newer release.
+    pub fn open(folder: &Path, clock: Clock) -> Result<Self> {
+        Self::on_disk(folder, clock, Arc::new(RealDisk))
+    }
+
+    pub(crate) fn on_disk(folder: &Path, clock: Clock, disk: Arc<dyn Disk>) -> Result<Self> {
+        let files = Files::new(std::path::absolute(folder).map_err(Error::at(folder))?, disk);
+        settings::exists(&files)?;
+        Ok(Self { files, clock, graph: Arc::default() })
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.files.root()
+    }
+
+    /// The owner, working in `folder`.
+    pub fn person(&self, folder: Option<&Path>) -> Person {
+        Person(self.caller(Actor::Person, folder))
+    }
+
+    /// An agent working in `folder`. It reads the spaces that are open to it, and can only propose.
+    pub fn agent(&self, name: &str, folder: Option<&Path>) -> Caller {
+        // The name goes into receipts and a folder's name, so it is made one short word.
+        let name: String = crate::knowledge::note::slug(name).chars().take(40).collect();
+        self.caller(Actor::Agent(if name.is_empty() { "agent".to_owned() } else { name }), folder)
+    }
+
+    /// Somebody who reads only the accepted notes and the documents of public spaces.
+    pub fn outsider(&self) -> Caller {
+        self.caller(Actor::Outsider, None)
+    }
+
+    pub(crate) fn caller(&self, actor: Actor, folder: Option<&Path>) -> Caller {
+        Caller { vault: self.clone(), actor, folder: folder.map(Path::to_owned) }
+    }
+
+    /// The notes as the vault knew them at `known_at`. The present state is folded once for each change to it.
+    fn graph(&self, catalog: &Catalog, known_at: Option<Timestamp>) -> Result<Arc<Graph>> {
+        if let Some(time) = known_at {
+            return Ok(Arc::new(Graph::fold(catalog.events()?.into_iter().filter(|event| event.at <= time).collect())));
+        }
+        let version = (catalog.folder.clone(), catalog.event_count()?);
+        let mut folded = self.graph.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*folded {
+            Some((known, graph)) if *known == version => Ok(graph.clone()),
+            _ => Ok(folded.insert((version, Arc::new(Graph::fold(catalog.events()?)))).1.clone()),
+        }
+    }
+}
+
+/// Anybody who reads the vault or proposes to it.
+///
+/// It has no way to decide anything:
+///
+/// ```compile_fail,E0599
+/// fn approve_own(agent: &wellkept_core::Caller) {
+///     agent.approve(&["n-7k2"]);
+/// }
+/// ```
+#[derive(Clone)]
+pub struct Caller {
+    pub(crate) vault: Vault,
+    pub(crate) actor: Actor,
+    /// Where they work, which gives their current project.
+    pub(crate) folder: Option<PathBuf>,
+}
+
+impl Caller {
+    pub fn clock(&self) -> &Clock {
+        &self.vault.clock
+    }
+
+    pub(crate) fn files(&self) -> &Files {
+        &self.vault.files
+    }
+
+    pub(crate) fn is_person(&self) -> bool {
+        self.actor == Actor::Person
+    }
+}
+
+/// The vault's owner, who alone accepts, revokes, forgets and grants.
+#[derive(Clone)]
+pub struct Person(Caller);
+
+impl Deref for Person {
+    type Target = Caller;
+
+    fn deref(&self) -> &Caller {
+        &self.0
+    }
+}

@@ -1,0 +1,174 @@
+//! The files that the person reads and edits: `notes/`, `inbox/` and `space.md`. They follow the ledgers, and never
+//! overwrite an edit that has not been taken in.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use serde::{Deserialize, Serialize};
+
+use super::change::{Batch, Change};
+use super::hand_edits::HandEdits;
+use super::view::View;
+use crate::cache::catalog::Catalog;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::markdown;
+use crate::knowledge::space::Space;
+use crate::store::body::Seal;
+use crate::store::disk::Stamp;
+use crate::store::files::{Files, to_json};
+use crate::store::receipt::Actor;
+use crate::{Id, Problem, Result, Standing};
+
+const MANIFEST: &str = ".local/working-copy.json";
+const STATE: &str = "working-copy";
+
+/// What each file was written from, by the file's name.
+pub(super) type Manifest = BTreeMap<String, Written>;
+pub(super) type Listing = BTreeMap<String, Stamp>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Written {
+    /// A note or a space.
+    pub id: Id,
+    /// The revision that the file says, in whatever spelling; `None` if it has to be written again.
+    pub seal: Option<Seal>,
+    /// `None` if it went missing with its whole folder, and the person has not said what that meant.
+    pub stamp: Option<Stamp>,
+}
+
+/// A fingerprint of the files and the catalog when they last agreed, and what could not be taken in.
+type Agreement = (u64, Vec<Problem>);
+
+pub(super) fn is_current(files: &Files, catalog: &Catalog) -> Result<bool> {
+    Ok(catalog.state::<Agreement>(STATE)?.0 == fingerprint(catalog, &listing(files, catalog)?)?)
+}
+
+pub(crate) fn problems(catalog: &Catalog) -> Result<Vec<Problem>> {
+    Ok(catalog.state::<Agreement>(STATE)?.1)
+}
+
+pub(super) fn paths(files: &Files) -> Result<HashMap<Id, String>> {
+    let present = files.read_state::<Manifest>(MANIFEST)?.into_iter().filter(|(_, written)| written.stamp.is_some());
+    Ok(present.map(|(name, written)| (written.id, name)).collect())
+}
+
+/// Writes again the files that went missing with their folder.
+pub(crate) fn restore(change: &Change<'_>) -> Result<()> {
+    let mut manifest: Manifest = change.files().read_state(MANIFEST)?;
+    manifest.retain(|_, written| written.stamp.is_some());
+    change.files().write_state(MANIFEST, &manifest)?;
+    change.catalog.set_state(STATE, &Agreement::default())?;
+    reconcile(change)
+}
+
+/// Takes in what the person changed by hand, and then writes what the ledgers changed.
+pub(super) fn reconcile(change: &Change<'_>) -> Result<()> {
+    let (files, catalog) = (change.files(), &*change.catalog);
+    let mut listing = listing(files, catalog)?;
+    if catalog.state::<Agreement>(STATE)?.0 == fingerprint(catalog, &listing)? {
+        return Ok(());
+    }
+    let person = change.vault.person(None);
+    let (mut manifest, mut batch) = (files.read_state(MANIFEST)?, Batch::default());
+    let (held, problems) = HandEdits::take(change, &change.view(&person)?, &listing, &mut manifest, &mut batch)?;
+    change.commit(&Actor::Person, batch)?;
+    project(&change.view(&person)?, &held, &mut manifest, &mut listing)?;
+    files.write_state(MANIFEST, &manifest)?;
+    catalog.set_state(STATE, &(fingerprint(catalog, &listing)?, problems))
+}
+
+/// Makes the files say what the view does, leaving alone those in `held`.
+fn project(view: &View<'_>, held: &BTreeSet<String>, manifest: &mut Manifest, listing: &mut Listing) -> Result<()> {
+    let files = view.files();
+    let names: HashMap<Id, String> = manifest.iter().map(|(name, written)| (written.id, name.clone())).collect();
+    let is_settled = |name: &String, seal| {
+        held.contains(name)
+            || manifest.get(name).is_some_and(|written| written.seal == Some(seal) || written.stamp.is_none())
+    };
+    let (mut wanted, mut writes, mut revisions) = (BTreeSet::new(), Vec::new(), Vec::new());
+    for space in &view.access.spaces {
+        let (name, text) = (charter_file(space), render_charter(space));
+        if !is_settled(&name, Seal::of(text.as_bytes())) {
+            revisions.push((space.id, Seal::of(text.as_bytes())));
+            writes.push((name.clone(), text.into_bytes()));
+        }
+        wanted.insert(name);
+    }
+    for entry in view.graph()?.entries() {
+        let Some(folder) = folder_of(view, entry) else { continue };
+        let kept_name = names.get(&entry.id()).filter(|name| name.starts_with(&folder) || held.contains(*name));
+        let name = kept_name.cloned().unwrap_or_else(|| format!("{folder}{}-{}.md", entry.note.slug(), entry.id()));
+        if !is_settled(&name, entry.seal)
+            && let Some(bytes) = view.unless_damaged(entry.shelf.read(files, entry.seal))?
+        {
+            revisions.push((entry.id(), entry.seal));
+            writes.push((name.clone(), bytes));
+        }
+        wanted.insert(name);
+    }
+    let mut unwanted = Vec::new();
+    for (name, written) in manifest.iter().filter(|(name, _)| !wanted.contains(*name)) {
+        // The file of a note that cannot be read is the best copy that the person has left.
+        let has_ended = view.graph()?.entry(written.id).is_some() && !held.contains(name);
+        unwanted.extend((has_ended || view.catalog.is_forgotten(written.id)?).then(|| name.clone()));
+    }
+
+    files.publish(&writes)?;
+    for ((name, _), (id, seal)) in writes.into_iter().zip(revisions) {
+        let stamp = files.stamp(&name)?;
+        listing.extend(stamp.map(|stamp| (name.clone(), stamp)));
+        manifest.insert(name, Written { id, seal: Some(seal), stamp });
+    }
+    for name in &unwanted {
+        files.remove(name)?;
+        manifest.remove(name);
+        listing.remove(name);
+    }
+    files.sync_folders_of(unwanted.iter().map(String::as_str))
+}
+
+/// Where the note's file belongs, ending in a slash, if it has one.
+pub(super) fn folder_of(view: &View<'_>, entry: &Entry) -> Option<String> {
+    let space = view.access.space(entry.space).filter(|_| entry.note.motion.is_none())?;
+    match entry.standing(view.now) {
+        Standing::Accepted => Some(notes_folder(space)),
+        Standing::Proposed => Some(inbox_folder(space)),
+        _ => None,
+    }
+}
+
+pub(super) fn notes_folder(space: &Space) -> String {
+    format!("{}/notes/", space.folder())
+}
+
+fn inbox_folder(space: &Space) -> String {
+    format!("{}/inbox/", space.folder())
+}
+
+pub(super) fn charter_file(space: &Space) -> String {
+    format!("{}/space.md", space.folder())
+}
+
+/// Only the purpose and the guidance: who may read a space is never in a file that can be edited.
+pub(super) fn render_charter(space: &Space) -> String {
+    markdown::join(&BTreeMap::from([("purpose", &space.purpose)]), &space.guidance)
+}
+
+fn listing(files: &Files, catalog: &Catalog) -> Result<Listing> {
+    let mut listing = Listing::new();
+    for space in catalog.spaces()? {
+        let mut names = vec![charter_file(&space)];
+        for folder in [notes_folder(&space), inbox_folder(&space)] {
+            names.extend(files.walk(folder.trim_end_matches('/'))?);
+        }
+        for name in names.into_iter().filter(|name| name.to_ascii_lowercase().ends_with(".md")) {
+            listing.extend(files.stamp(&name)?.map(|stamp| (name, stamp)));
+        }
+    }
+    Ok(listing)
+}
+
+fn fingerprint(catalog: &Catalog, listing: &Listing) -> Result<u64> {
+    let state = (catalog.event_count()?, to_json(&catalog.spaces()?), listing);
+    Ok(BuildHasherDefault::<DefaultHasher>::default().hash_one(state))
+}

@@ -1,0 +1,97 @@
+//! The commands. Each has its flags, an example, and a few lines that call the library.
+
+mod decide;
+mod import;
+mod motions;
+mod read;
+pub(crate) mod remember;
+mod review;
+mod search;
+mod space;
+mod upkeep;
+
+use anyhow::Result;
+
+use crate::session::Session;
+
+#[derive(clap::Subcommand, Default)]
+pub(crate) enum Command {
+    /// Seal your tools' conversations as evidence
+    Import(import::Import),
+    /// Find turns and notes by their words
+    Search(search::Search),
+    /// Keep a note; from an agent, propose one
+    Remember(Box<remember::Remember>),
+    /// Decide on proposals and flagged notes, one key each
+    Review(review::Review),
+    /// Open an id or a citation
+    Show(read::Show),
+    /// List conversations, documents, notes, proposals or spaces
+    List(read::List),
+    /// Accept proposals
+    Approve(decide::Approve),
+    /// Turn proposals down
+    Reject(decide::Reject),
+    /// End notes that no longer hold
+    Revoke(decide::Revoke),
+    /// Let flagged notes stand
+    Reaffirm(decide::Reaffirm),
+    /// Change a note's wording
+    Reword(decide::Reword),
+    /// Relate one thing to another
+    Link(motions::Link),
+    /// Close a thread, plan or intent, with its outcome
+    Close(motions::Close),
+    /// Set how readily a note enters a brief
+    Attention(motions::SetAttention),
+    /// Say what a document is for, or where it stands
+    Companion(motions::Companion),
+    /// Create, describe, change or retire a space
+    #[command(subcommand, after_help = space::EXAMPLES)]
+    Space(space::Space),
+    /// Move a conversation or a note to another space
+    Move(space::Move),
+    /// Say what is kept
+    #[command(after_help = "Example:\n  kept status")]
+    Status,
+    /// Check every chain, seal and quote
+    #[command(after_help = "Example:\n  kept verify")]
+    Verify,
+    /// Bring the indexes up to date
+    Index(upkeep::Index),
+    /// Serve an agent over MCP, on standard input and output
+    Mcp(crate::mcp::Serve),
+    /// What a bare `kept` does.
+    #[default]
+    #[command(skip)]
+    Overview,
+}
+
+impl Command {
+    pub(crate) fn run(self, session: &Session) -> Result<()> {
+        match self {
+            Self::Import(command) => command.run(session),
+            Self::Search(command) => command.run(session),
+            Self::Remember(command) => command.run(session),
+            Self::Review(command) => command.run(session),
+            Self::Show(command) => command.run(session),
+            Self::List(command) => command.run(session),
+            Self::Approve(command) => command.run(session),
+            Self::Reject(command) => command.run(session),
+            Self::Revoke(command) => command.run(session),
+            Self::Reaffirm(command) => command.run(session),
+            Self::Reword(command) => command.run(session),
+            Self::Link(command) => command.run(session),
+            Self::Close(command) => command.run(session),
+            Self::Attention(command) => command.run(session),
+            Self::Companion(command) => command.run(session),
+            Self::Space(command) => command.run(session),
+            Self::Move(command) => command.run(session),
+            Self::Status => upkeep::status(session),
+            Self::Verify => upkeep::verify(session),
+            Self::Index(command) => command.run(session),
+            Self::Mcp(command) => command.run(session),
+            Self::Overview => upkeep::overview(session),
+        }
+    }
+}

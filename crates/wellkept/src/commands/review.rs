@@ -1,0 +1,114 @@
+//! `kept review`: one note at a time, beside its quote, with one key to decide.
+
+use std::io::Write;
+
+use anyhow::{Context, Result, ensure};
+use console::{Key, Term, style};
+use wellkept_core::{Found, Person, ReviewItem, visible};
+
+use crate::flags::Narrowing;
+use crate::render::{Renderer, counted};
+use crate::session::{Session, variable};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  kept review\n  kept review --project billing\n\n\
+                        Without a terminal it prints the queue; decide with approve, reject, reaffirm and revoke.")]
+pub(crate) struct Review {
+    #[command(flatten)]
+    narrowing: Narrowing,
+}
+
+enum Move {
+    Decided(Found),
+    Skip,
+    Undo,
+    Quit,
+    Stay,
+}
+
+impl Review {
+    pub(crate) fn run(self, session: &Session) -> Result<()> {
+        let filter = self.narrowing.filter(session.space.as_deref(), &session.clock)?;
+        let (queue, renderer) = (session.caller().review(&filter)?, Renderer::new(&session.clock));
+        session.notices(&queue.notices);
+        if queue.items.is_empty() || !session.is_interactive() || session.agent.is_some() {
+            return session.print(&queue, || renderer.queue(&queue));
+        }
+        let (person, mut term) = (session.person()?, Term::stdout());
+        let (mut skipped, mut decided) = (Vec::new(), Vec::new());
+        // The queue is read again after each key, since one decision can settle or raise others.
+        let waiting = loop {
+            let mut wider = filter.clone();
+            wider.limit = Some(skipped.len() + 1);
+            let now = person.review(&wider)?;
+            let (waiting, done) = (now.items.len() + now.waiting, skipped.len() + decided.len());
+            let next = now.items.iter().find(|next| !skipped.contains(&next.item.id));
+            let Some(next) = next.filter(|_| done < queue.items.len()) else { break waiting };
+            let heading = style(format!("── {} of {} ──", done + 1, queue.items.len())).dim();
+            writeln!(term, "\n{heading}\n{}", renderer.review_item(next))?;
+            match ask(&person, &mut term, next) {
+                Ok(Move::Decided(found)) => decided.extend(found.items.first().map(|item| item.id)),
+                Ok(Move::Skip) => skipped.push(next.item.id),
+                Ok(Move::Undo) => match decided.pop() {
+                    Some(id) => drop(person.undo(Some(&id.to_string()))?),
+                    None => session.notices(&["There is nothing to undo in this review."]),
+                },
+                Ok(Move::Quit) => break waiting,
+                Ok(Move::Stay) => {}
+                Err(error) if error.is::<std::io::Error>() => return Err(error),
+                Err(error) => session.notices(&[format!("{error:#}")]),
+            }
+        };
+        Ok(writeln!(term, "\n{} made; {waiting} still waiting.", counted(decided.len(), "decision"))?)
+    }
+}
+
+fn ask(person: &Person, term: &mut Term, next: &ReviewItem) -> Result<Move> {
+    let is_flagged = next.because.is_some();
+    let (yes, no) = if is_flagged { ("re[a]ffirm", "[r]evoke") } else { ("[a]pprove", "[r]eject") };
+    write!(term, "{} ", style(format!("{yes}  {no}  [e]dit  [s]kip  [u]ndo  [q]uit")).bold())?;
+    let key = loop {
+        match term.read_key()? {
+            Key::Char(key @ ('a' | 'r' | 'e' | 's' | 'u' | 'q')) => break key,
+            Key::Escape | Key::CtrlC | Key::Char('\u{4}') => break 'q',
+            _ => {}
+        }
+    };
+    writeln!(term, "{key}")?;
+    // The citation names the very revision that was shown.
+    let shown = [next.item.citation.to_string()];
+    Ok(match key {
+        'a' if is_flagged => Move::Decided(person.reaffirm(&shown)?),
+        'a' => Move::Decided(person.approve(&shown)?),
+        'r' => {
+            write!(term, "Why? (Enter for no reason) ")?;
+            let reason = term.read_line()?;
+            Move::Decided(if is_flagged {
+                person.revoke(&shown, &reason)?
+            } else {
+                person.reject(&shown, Some(&reason))?
+            })
+        }
+        'e' => match edit(term, &next.item.text)?.trim() {
+            text if text.is_empty() || text == visible(&next.item.text) => Move::Stay,
+            text => Move::Decided(person.reword(&shown[0], text)?),
+        },
+        's' => Move::Skip,
+        'u' => Move::Undo,
+        _ => Move::Quit,
+    })
+}
+
+/// In the person's editor if they have one, and otherwise on the line.
+fn edit(term: &Term, text: &str) -> Result<String> {
+    let Some(editor) = variable("VISUAL").or_else(|| variable("EDITOR")) else {
+        return Ok(term.read_line_initial_text(&visible(text).replace('\n', " "))?);
+    };
+    let mut file = tempfile::Builder::new().suffix(".md").tempfile()?;
+    writeln!(file, "{}", visible(text))?;
+    let words = shlex::split(&editor).unwrap_or_default();
+    let (program, arguments) = words.split_first().context("EDITOR is not a command. Set it to one, such as `nano`")?;
+    let status = std::process::Command::new(program).args(arguments).arg(file.path()).status();
+    ensure!(status.is_ok_and(|status| status.success()), "`{editor}` failed, so nothing was changed. Check EDITOR.");
+    Ok(std::fs::read_to_string(file.path())?)
+}

@@ -1,0 +1,85 @@
+//! `kept status`, `kept verify`, `kept index`, and a bare `kept`.
+
+use anyhow::{Result, bail};
+use serde_json::json;
+use wellkept_core::Status;
+
+use crate::flags::Narrowing;
+use crate::render::{Renderer, counted, inline, problem};
+use crate::session::{Reported, Session};
+
+fn read_status(session: &Session) -> Result<Status> {
+    let status = session.caller().status(&Narrowing::default().filter(session.space.as_deref(), &session.clock)?)?;
+    session.notices(&status.notices);
+    Ok(status)
+}
+
+pub(super) fn overview(session: &Session) -> Result<()> {
+    let status = read_status(session)?;
+    session.print(&status, || {
+        let next = match status.proposals + status.flagged {
+            0 if status.conversations == 0 => "kept import         seal the conversations that your tools have on disk",
+            0 => "kept search WORDS   find what was said or decided",
+            _ => "kept review         decide on what is waiting",
+        };
+        format!("{}\n\nNext: {next}\n      kept --help         see every command", totals(&status))
+    })
+}
+
+pub(super) fn status(session: &Session) -> Result<()> {
+    let status = read_status(session)?;
+    session.print(&status, || {
+        let tools = status.tools.iter().map(|(tool, kept)| {
+            let latest = kept.latest.map(|at| format!(", the latest on {}", Renderer::new(&session.clock).date(at)));
+            let (conversations, turns) = (counted(kept.conversations, "conversation"), counted(kept.turns, "turn"));
+            format!("\n{tool:<12} {conversations}, {turns}{}", latest.unwrap_or_default())
+        });
+        format!("{}\n{}", totals(&status), tools.collect::<String>())
+    })
+}
+
+fn totals(status: &Status) -> String {
+    format!(
+        "Vault:   {}\nKept:    {} ({}), {} and {}, in {}\nWaiting: {} and {}",
+        inline(&status.vault),
+        counted(status.conversations, "conversation"),
+        counted(status.turns, "turn"),
+        counted(status.documents, "document"),
+        counted(status.notes, "note"),
+        counted(status.spaces, "space"),
+        counted(status.proposals, "proposal"),
+        counted(status.flagged, "flagged note"),
+    )
+}
+
+pub(super) fn verify(session: &Session) -> Result<()> {
+    let verified = session.caller().verify()?;
+    session.print(&verified, || {
+        let (receipts, quotes) = (counted(verified.receipts, "receipt"), counted(verified.quotes, "quote"));
+        let checked = format!("Checked {receipts}, {} and {quotes}", counted(verified.bodies, "sealed file"));
+        match &verified.problems[..] {
+            [] if session.agent.is_some() => "All is sound.".to_owned(),
+            [] => format!("{checked}: all is sound."),
+            problems => {
+                let lines: String = problems.iter().map(|found| problem(found) + "\n").collect();
+                format!("{lines}{checked}: {}.", counted(problems.len(), "problem"))
+            }
+        }
+    })?;
+    if verified.problems.is_empty() { Ok(()) } else { bail!(Reported) }
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kept index --rebuild")]
+pub(crate) struct Index {
+    /// Make the caches, and any missing note files, again from the ledgers
+    #[arg(long)]
+    rebuild: bool,
+}
+
+impl Index {
+    pub(crate) fn run(self, session: &Session) -> Result<()> {
+        session.caller().index(self.rebuild)?;
+        session.print(&json!({"rebuilt": self.rebuild}), || "The index is up to date.".to_owned())
+    }
+}

@@ -1,0 +1,148 @@
+//! Text for people and agents. Stored text is always made visible and indented, so it cannot pose as ours.
+
+mod note;
+mod review;
+
+use console::style;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use wellkept_core::{Clock, Item, ItemType, Origin, Problem, Shown, Standing, Via, visible};
+
+/// How much of a neighbouring turn is shown.
+const NEIGHBOUR_BYTES: usize = 600;
+
+pub(crate) struct Renderer {
+    zone: TimeZone,
+}
+
+impl Renderer {
+    pub(crate) fn new(clock: &Clock) -> Self {
+        Self { zone: clock.zone().clone() }
+    }
+
+    pub(crate) fn date(&self, at: Timestamp) -> String {
+        self.zone.to_datetime(at).date().to_string()
+    }
+
+    /// Standing, who, tool, project, date and citation, on one line.
+    pub(crate) fn header(&self, item: &Item) -> String {
+        let standing = match item.standing {
+            _ if item.item_type == ItemType::Space => style("space".to_owned()).cyan(),
+            Standing::Proposed => style("proposed (unreviewed)".to_owned()).yellow(),
+            Standing::Accepted => style(item.standing.to_string()).green(),
+            Standing::Evidence => style(item.standing.to_string()).cyan(),
+            other => style(other.to_string()).red(),
+        };
+        let flags: String = item.flags.iter().map(|flag| format!(" {}", style(format!("[{flag}]")).red())).collect();
+        let space = Some(&item.space).filter(|space| *space != "personal" && item.charter.is_none());
+        let facts = [
+            Some(who(item)),
+            item.source.as_ref().map(|source| source.tool.clone()),
+            item.project.clone(),
+            space.map(|space| format!("in {space}")),
+            item.at.map(|at| self.date(at)),
+        ];
+        let facts: String = facts.into_iter().flatten().map(|fact| format!(" · {}", inline(&fact))).collect();
+        format!("{standing}{flags}{} · {}", style(facts).dim(), style(item.citation).bold())
+    }
+
+    pub(crate) fn hits(&self, items: &[Item]) -> String {
+        items.iter().map(|item| self.hit(item)).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The header, the text, and what a reader must know before relying on it.
+    pub(crate) fn hit(&self, item: &Item) -> String {
+        let motion =
+            item.note.as_ref().and_then(|note| note.motion.as_ref()).map(|motion| field("change", &motion.to_string()));
+        let guidance = item.charter.as_ref().map(|charter| field("guidance", &charter.guidance));
+        let mut text = format!("{}\n{}{}", self.header(item), motion.unwrap_or_default(), body(item));
+        text.extend(guidance);
+        text.extend(item.concerns.iter().map(|concern| field(&concern.flag.to_string(), &concern.reason)));
+        text.extend(item.successor.map(|successor| field("now", &successor.to_string())));
+        text
+    }
+
+    /// All that is known of an item.
+    pub(crate) fn whole(&self, item: &Item) -> String {
+        let mut text = self.hit(item);
+        text.extend(item.note.as_ref().map(|note| self.note_fields(item, note)));
+        text.extend(item.charter.as_ref().map(|charter| note::charter_fields(charter)));
+        text.extend(item.whole_length.map(|length| field("cut from", &counted(length, "byte"))));
+        text.extend(item.path.as_ref().map(|path| field("file", path)));
+        text
+    }
+
+    pub(crate) fn shown(&self, Shown { item, items, .. }: &Shown) -> String {
+        match item.conversation {
+            Some(conversation) => {
+                format!("{}\nThe whole conversation: kept show {conversation}", self.among(item, items))
+            }
+            None if item.item_type == ItemType::Conversation => format!("{}\n{}", self.whole(item), self.hits(items)),
+            None => [item].into_iter().chain(items).map(|item| self.whole(item)).collect::<Vec<_>>().join("\n"),
+        }
+    }
+
+    /// A turn, marked, among its shortened neighbours.
+    fn among(&self, centre: &Item, turns: &[Item]) -> String {
+        let render = |turn: &Item| match turn.citation == centre.citation {
+            true => format!("{} {}", style("▶").bold(), self.whole(centre)),
+            false => self.hit(&shortened(turn, NEIGHBOUR_BYTES)),
+        };
+        turns.iter().map(render).collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn who(item: &Item) -> String {
+    let role = match (item.origin, item.via) {
+        (Some(Origin::Agent), _) if item.action => "tool call".to_owned(),
+        (Some(Origin::External), _) if item.item_type == ItemType::Turn => "tool output".to_owned(),
+        (Some(origin), None | Some(Via::Prompt)) => origin.to_string(),
+        (Some(origin), Some(via)) => format!("{origin}'s {via}"),
+        (None, _) => item.item_type.to_string(),
+    };
+    match (&item.note, &item.charter, item.turns, &item.speaker) {
+        (Some(note), ..) if note.motion.is_some() => format!("change by {}", note.author),
+        (Some(note), ..) => format!("{} ({}) by {}", note.kind, note.basis, note.author),
+        (_, Some(charter), ..) => note::charter_summary(charter),
+        (_, _, Some(turns), _) => format!("conversation of {}", counted(turns, "turn")),
+        (.., Some(speaker)) => format!("{speaker} ({role})"),
+        _ => role,
+    }
+}
+
+/// The text, indented, with its highlights.
+fn body(item: &Item) -> String {
+    let (mut text, mut end) = (String::new(), 0);
+    for range in &item.highlights {
+        let (Some(before), Some(marked)) = (item.text.get(end..range.start), item.text.get(range.clone())) else {
+            continue;
+        };
+        text += &format!("{}{}", visible(before), style(visible(marked)).bold().yellow());
+        end = range.end;
+    }
+    text += &visible(&item.text[end..]);
+    text.lines().map(|line| format!("{} {line}\n", style("│").dim())).collect()
+}
+
+pub(crate) fn shortened(item: &Item, bytes: usize) -> Item {
+    let mut item = item.clone();
+    item.shorten(bytes);
+    item
+}
+
+/// One labelled line, or nothing if there is no value.
+pub(crate) fn field(label: &str, value: &str) -> String {
+    if value.is_empty() { String::new() } else { format!("  {} {}\n", style(format!("{label}:")).dim(), inline(value)) }
+}
+
+/// Stored text made safe for the middle of a line.
+pub(crate) fn inline(text: &str) -> String {
+    visible(text).replace(['\n', '\t'], " ")
+}
+
+pub(crate) fn problem(problem: &Problem) -> String {
+    let line = problem.line.map(|line| format!(":{line}")).unwrap_or_default();
+    inline(&format!("{}{line}: {}", problem.path, problem.message))
+}
+
+pub(crate) use wellkept_core::counted;
