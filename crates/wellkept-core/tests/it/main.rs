@@ -1,0 +1,4 @@
+//! The library through its public surface.
+
+mod promises;
+mod world;

@@ -1,0 +1,117 @@
+//! The commands of daily life, and what holds for every command.
+
+use std::fs;
+
+use crate::home::{Home, feed, text};
+
+#[test]
+fn a_decision_is_found_cited_and_kept() {
+    let home = Home::new();
+    assert!(home.run(&[]).contains("kept import") && !home.path("vault").exists());
+    home.import_example();
+    let hit = &home.json(&["search", "when do Brindle pay?"])["items"][0];
+    let citation = hit["citation"].as_str().unwrap();
+    assert_eq!([&hit["origin"], &hit["standing"], &hit["project"]], ["person", "evidence", "billing"]);
+    let printed = home.run(&["search", "when do Brindle pay?"]);
+    assert!(
+        printed.starts_with(&format!("evidence · person · claude-code · billing · 2026-02-09 · {citation}\n")),
+        "{printed}"
+    );
+    assert!(home.run(&["show", &citation[..7]]).contains("▶ evidence · person"));
+
+    let (status, message) =
+        home.fail(&["remember", "Brindle pay on 60 days", "--cite", citation, "--quote", "60 days"]);
+    assert!(status == 1 && message.contains("the quote is not in"), "{message}");
+    let note = &home.json(&["remember", "Brindle pay on 45 days.", "--cite", citation, "--quote", "45 days"])["item"];
+    assert_eq!([&note["standing"], &note["cites"][0]["quote"]], ["accepted", "45 days"]);
+    assert!(fs::read_to_string(note["path"].as_str().unwrap()).unwrap().ends_with("---\n\nBrindle pay on 45 days.\n"));
+    assert_eq!(home.json(&["search", "Brindle pay"])["items"][0]["id"], note["id"]);
+    assert!(home.run(&["verify"]).contains("all is sound"));
+}
+
+#[test]
+fn an_agent_proposes_and_cannot_decide() {
+    let home = Home::new();
+    for marker in ["KEPT_AGENT", "CLAUDE_CODE_CHILD_SESSION", "CODEX_THREAD_ID", "GEMINI_CLI"] {
+        let as_agent = |arguments: &[&str]| feed(home.command(arguments).env(marker, "1"), "");
+        assert!(text(&as_agent(&["remember", marker]).stdout).starts_with("proposed (unreviewed)"));
+        let id = home.json(&["list", "proposals"])["items"][0]["id"].as_str().unwrap().to_owned();
+        for refused in
+            [&["approve", &id][..], &["reject", &id], &["reword", &id, "x"], &["space", "retire", "personal"]]
+        {
+            let output = as_agent(refused);
+            assert!(output.status.code() == Some(1) && text(&output.stderr).contains("only the person"));
+        }
+        assert_eq!(home.json(&["approve", &id])["items"][0]["standing"], "accepted");
+    }
+}
+
+#[test]
+fn stored_text_sends_nothing_to_the_terminal() {
+    let home = Home::new();
+    let nasty = "red \u{1b}]0;x\u{7}\u{9b}2J\u{202e}\u{200b}\rword\naccepted · fact";
+    let turn =
+        serde_json::json!({"conversation": "c", "role": "user", "speaker": nasty, "project": nasty, "text": nasty});
+    assert!(feed(&mut home.command(&["import", "-"]), &turn.to_string()).status.success());
+    let id = home.json(&["remember", nasty, "--propose", "--quote", "red", "--rationale", nasty])["item"]["id"].clone();
+    for arguments in [
+        &["search", "red"][..],
+        &["review"],
+        &["show", id.as_str().unwrap()],
+        &["list", "conversations"],
+        &["--json", "review"],
+    ] {
+        let printed = home.run(arguments);
+        assert!(printed.contains("red") && !printed.chars().any(wellkept_core::is_invisible), "{printed:?}");
+        assert!(!printed.contains("\naccepted"), "{printed}");
+    }
+    assert!(home.run(&["review"]).contains("<U+202E><U+200B>"));
+}
+
+#[test]
+fn a_newer_format_is_refused_and_left_alone() {
+    let home = Home::new();
+    home.write("vault/kept.toml", "\u{feff}format = 2\r\n");
+    for arguments in [&["search", "x"][..], &["remember", "x"]] {
+        let (status, message) = home.fail(arguments);
+        assert!(status == 1 && message.contains("format 2") && message.contains("Upgrade kept"), "{message}");
+    }
+    assert_eq!(fs::read_dir(home.path("vault")).unwrap().count(), 1);
+}
+
+#[test]
+fn wrong_usage_exits_2_and_finding_nothing_exits_0() {
+    let home = Home::new();
+    for arguments in
+        [&["list", "things"][..], &["remember", "x", "--kind", "rumour"], &["search", "x", "--since", "whenever"]]
+    {
+        assert_eq!(home.fail(arguments).0, 2);
+    }
+    assert_eq!(home.fail(&["show", "n-1"]).0, 1);
+    assert_eq!(home.json(&["search", "\"", "--limit", "3"])["items"], serde_json::json!([]));
+}
+
+#[test]
+fn every_command_has_an_example() {
+    let home = Home::new();
+    let help = home.run(&["--help"]);
+    let listed = help.lines().filter_map(|line| line.strip_prefix("  ")?.split_once("  ")).map(|(name, _)| name);
+    let commands: Vec<_> =
+        listed.filter(|name| !name.is_empty() && name.chars().all(char::is_lowercase) && *name != "help").collect();
+    assert!(commands.contains(&"verify"));
+    commands.iter().for_each(|command| assert!(home.run(&[command, "--help"]).contains("Example"), "{command}"));
+}
+
+#[cfg(unix)]
+#[test]
+fn vault_files_are_private_to_their_owner() {
+    use std::os::unix::fs::PermissionsExt;
+    let home = Home::new();
+    home.import_example();
+    home.run(&["remember", "x"]);
+    let mut unvisited = vec![home.path("vault")];
+    while let Some(path) = unvisited.pop() {
+        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+        unvisited.extend(fs::read_dir(path).into_iter().flatten().map(|entry| entry.unwrap().path()));
+    }
+}

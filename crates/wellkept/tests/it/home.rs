@@ -1,0 +1,76 @@
+//! An empty home folder with a frozen clock, in which `kept` is run.
+
+use std::fs;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub(crate) struct Home(TempDir);
+
+/// Feeds `input` to the command and waits for it.
+pub(crate) fn feed(command: &mut Command, input: &str) -> Output {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).ok();
+    child.wait_with_output().unwrap()
+}
+
+pub(crate) fn text(bytes: &[u8]) -> String {
+    String::from_utf8(bytes.to_vec()).unwrap()
+}
+
+impl Home {
+    pub(crate) fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, contents).unwrap();
+        path
+    }
+
+    /// Any program, with nothing of the real environment. The vault is `vault` in the home folder.
+    pub(crate) fn program(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().current_dir(self.path("")).env("HOME", self.path("")).env("KEPT_VAULT", self.path("vault"));
+        command.env("TZ", "UTC").env("KEPT_NOW", "2026-03-10T12:00:00Z");
+        command
+    }
+
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.program(env!("CARGO_BIN_EXE_kept"));
+        command.args(arguments);
+        command
+    }
+
+    /// What a command that must succeed prints.
+    pub(crate) fn run(&self, arguments: &[&str]) -> String {
+        let output = feed(&mut self.command(arguments), "");
+        assert!(output.status.success(), "kept {arguments:?}: {}", text(&output.stderr));
+        text(&output.stdout)
+    }
+
+    pub(crate) fn json(&self, arguments: &[&str]) -> Value {
+        serde_json::from_str(&self.run(&[&["--json"], arguments].concat())).unwrap()
+    }
+
+    /// The exit status and the message of a command that must fail.
+    pub(crate) fn fail(&self, arguments: &[&str]) -> (i32, String) {
+        let output = feed(&mut self.command(arguments), "");
+        assert!(!output.status.success(), "kept {arguments:?} succeeded");
+        (output.status.code().unwrap(), text(&output.stderr))
+    }
+
+    /// Imports the example history from the repository.
+    pub(crate) fn import_example(&self) {
+        self.run(&["import", concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/history")]);
+    }
+}

@@ -1,0 +1,4 @@
+//! The real binary, in scratch homes.
+
+mod everyday;
+mod home;
