@@ -165,7 +165,7 @@ fn fitting(text: &str, most: usize, stops: &[&str]) -> usize {
 fn synopsis(draft: &Draft) -> String {
     let words = |block: &Block| &draft.text[block.bytes.clone()];
     let prose = || draft.blocks.iter().filter(|block| block.role == Role::Prose).map(words);
-    let is_sentence = |text: &&str| text.len() >= 24 && text.contains(['.', '。', '?', '!']);
+    let is_sentence = |text: &&str| text.len() >= 24 && (text.ends_with(['.', '。', '?', '!']) || text.contains(". "));
     let first = prose().take(20).find(is_sentence).or(prose().next()).or(draft.blocks.first().map(words));
     one_line(first.unwrap_or_default(), SYNOPSIS_BYTES)
 }

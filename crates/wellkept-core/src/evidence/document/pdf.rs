@@ -120,16 +120,23 @@ fn page_text(pdf: &Document, number: u32, id: ObjectId) -> Option<String> {
     let mut text = String::new();
     let extract = || output_doc_page(pdf, &mut PlainTextOutput::new(&mut text), number);
     panic::catch_unwind(AssertUnwindSafe(extract)).ok()?.ok()?;
+    Some(redact(&as_typed(&text)).into_owned())
+}
+
+/// Undoes the typesetter's ligatures and word breaks, which nobody puts into a search or a quote.
+fn as_typed(text: &str) -> String {
     let mut plain = String::new();
     for c in text.chars() {
+        if c.is_lowercase() && plain.strip_suffix("-\n").is_some_and(|word| word.ends_with(char::is_lowercase)) {
+            plain.truncate(plain.len() - 2);
+        }
         match c {
-            // Typesetters' ligatures, which nobody types into a quote.
             'ﬀ'..='ﬆ' => plain.extend(c.nfkc()),
             '\0' => {}
             _ => plain.push(c),
         }
     }
-    Some(redact(&plain).into_owned())
+    plain
 }
 
 struct Bookmark {

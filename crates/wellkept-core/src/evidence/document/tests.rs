@@ -132,7 +132,7 @@ fn pdf(pages: &[&str]) -> Vec<u8> {
         .into()
 }
 
-const PAGE: &str = "BT /F 12 Tf 50 700 Td (Net 45) Tj 0 -14 Td (days) Tj ET";
+const PAGE: &str = "BT /F 12 Tf 50 700 Td (Net 45) Tj 0 -14 Td (work-) Tj 0 -14 Td (ing days) Tj ET";
 
 #[test]
 fn a_pdf_is_cited_by_page_and_a_bad_page_costs_only_itself() {
@@ -141,7 +141,7 @@ fn a_pdf_is_cited_by_page_and_a_bad_page_costs_only_itself() {
         [
             "page-1, page 1: [The text of page 1 could not be extracted.]",
             "page-2, page 2: [The text of page 2 could not be extracted.]",
-            "page-3, page 3: Net 45\ndays",
+            "page-3, page 3: Net 45\nworking days",
         ]
     );
 }
