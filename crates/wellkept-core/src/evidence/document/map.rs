@@ -22,7 +22,7 @@ pub enum Place {
 
 impl Place {
     /// From the start of this place to the end of a later one. `None` across pages.
-    pub(crate) fn through(self, later: Self) -> Option<Self> {
+    fn through(self, later: Self) -> Option<Self> {
         match (self, later) {
             (Self::Lines(first, _), Self::Lines(_, last)) => Some(Self::Lines(first, last)),
             _ => (self == later).then_some(self),
@@ -99,6 +99,23 @@ pub(crate) struct Passage {
     pub bytes: Range<usize>,
 }
 
+impl Passage {
+    /// The very line where the text has its source's lines, which that of HTML has not; else the passage's place.
+    fn place_at(&self, byte: usize, text: &str) -> Place {
+        let breaks = |end: usize| text.get(self.bytes.start..end.min(self.bytes.end)).map_or(0, breaks);
+        match self.place {
+            Place::Lines(first, last) if first + breaks(self.bytes.end) == last => {
+                Place::Lines(first + breaks(byte), first + breaks(byte))
+            }
+            place => place,
+        }
+    }
+}
+
+fn breaks(text: &str) -> u32 {
+    text.matches('\n').count() as u32
+}
+
 impl Map {
     pub(super) fn of(draft: &Draft) -> Self {
         let mut map = Self { synopsis: synopsis(draft), ..Self::default() };
@@ -113,6 +130,31 @@ impl Map {
         }
         map.outline.retain(|section| section.passage < map.passages.len());
         map
+    }
+
+    /// Each section, with the bytes of it and its subsections.
+    pub(crate) fn sections(&self) -> impl Iterator<Item = (&Section, Range<usize>)> {
+        self.outline.iter().enumerate().filter_map(|(index, section)| {
+            let next = self.outline[index + 1..].iter().find(|next| next.level <= section.level);
+            let end = next.map_or(self.passages.len(), |next| next.passage).max(section.passage + 1);
+            Some((section, self.passages.get(section.passage)?.bytes.start..self.passages.get(end - 1)?.bytes.end))
+        })
+    }
+
+    pub(crate) fn touched_by(&self, bytes: &Range<usize>) -> &[Passage] {
+        let rest = &self.passages[self.passages.partition_point(|passage| passage.bytes.end <= bytes.start)..];
+        &rest[..rest.partition_point(|passage| passage.bytes.start < bytes.end)]
+    }
+
+    pub(crate) fn heading_of(&self, passage: &Passage) -> Option<String> {
+        Some(self.outline.get(passage.section?)?.title.clone())
+    }
+
+    /// The lines of these bytes of `text`, or the page that they begin on.
+    pub(crate) fn place_of(&self, bytes: &Range<usize>, text: &str) -> Option<Place> {
+        let touched = self.touched_by(bytes);
+        let (first, last) = (touched.first()?.place_at(bytes.start, text), touched.last()?.place_at(bytes.end, text));
+        first.through(last).or(Some(first))
     }
 
     /// A passage never crosses a heading or a page's end.
@@ -136,7 +178,6 @@ fn pieces(block: &Block, text: &str) -> Vec<(Place, Range<usize>)> {
     let (mut rest, mut lines_before) = (&text[block.bytes.clone()], 0);
     while !rest.is_empty() {
         let (piece, after) = rest.split_at(fitting(rest, PASSAGE_BYTES, &["\n", ". ", "。", " "]));
-        let breaks = |text: &str| text.matches('\n').count() as u32;
         let place = match block.place {
             Place::Lines(first, last) => {
                 let start = last.min(first + lines_before);

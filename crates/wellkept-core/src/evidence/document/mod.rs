@@ -7,12 +7,15 @@ mod text;
 pub(crate) mod walk;
 
 use std::path::Path;
+use std::{fs, io};
 
 use self::map::Map;
 use super::redact::redact;
 
+const MARKDOWN: [&str; 4] = ["md", "markdown", "mdx", "mdc"];
+const HTML: [&str; 3] = ["html", "htm", "xhtml"];
 const MOST_TEXT_BYTES: usize = 16 << 20;
-pub(crate) const MOST_FILE_BYTES: u64 = 100 << 20;
+const MOST_FILE_BYTES: u64 = 100 << 20;
 
 /// A file, made ready for sealing.
 pub(crate) struct Contents {
@@ -21,18 +24,28 @@ pub(crate) struct Contents {
     /// The words read from it, into which the map and citations point.
     pub text: String,
     pub map: Map,
+    /// The heading that it opens with.
+    pub title: Option<String>,
 }
 
-/// Reads a file's bytes. The error is the reason to skip it.
-pub(crate) fn read(path: &Path, bytes: Vec<u8>) -> Result<Contents, String> {
+/// The error is the reason to skip the file.
+pub(crate) fn open(path: &Path) -> Result<Contents, String> {
+    let unreadable = |cause: io::Error| format!("{cause}. Check its owner and permissions.");
+    if fs::metadata(path).map_err(unreadable)?.len() > MOST_FILE_BYTES {
+        return Err(format!("it is larger than {} MB. Split it.", MOST_FILE_BYTES >> 20));
+    }
+    read(path, fs::read(path).map_err(unreadable)?)
+}
+
+fn read(path: &Path, bytes: Vec<u8>) -> Result<Contents, String> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let (draft, whole) = if extension == "pdf" || bytes.starts_with(b"%PDF-") {
         (pdf::read(&bytes)?, bytes)
     } else {
         let text = decode(&bytes)?;
         let draft = match &*extension {
-            "md" | "markdown" | "mdx" | "mdc" => text::markdown(&text),
-            "html" | "htm" | "xhtml" => html::read(&text),
+            kind if MARKDOWN.contains(&kind) => text::markdown(&text),
+            kind if HTML.contains(&kind) => html::read(&text),
             "txt" | "text" | "rst" | "" => text::prose(&text),
             _ => text::code(&text),
         };
@@ -42,7 +55,9 @@ pub(crate) fn read(path: &Path, bytes: Vec<u8>) -> Result<Contents, String> {
     if map.passages.is_empty() {
         return Err("it holds no text. If it is a scan, run it through OCR first.".to_owned());
     }
-    Ok(Contents { whole, text: draft.text, map })
+    let has_title = MARKDOWN.contains(&&*extension) || HTML.contains(&&*extension);
+    let title = map.outline.first().filter(|first| has_title && first.level == 1 && !first.title.is_empty());
+    Ok(Contents { title: title.map(|first| first.title.clone()), whole, text: draft.text, map })
 }
 
 fn decode(bytes: &[u8]) -> Result<String, String> {

@@ -166,9 +166,7 @@ fn a_folder_is_walked_as_git_would_see_it() {
     for name in [".gitignore", ".env", "b.md", "a.md", "out.log", "vault/note.md"] {
         fs::write(root.join(name), "*.log\n").unwrap();
     }
-    let files = |path: &Path| -> Vec<_> {
-        walk::walk(path, &root.join("vault")).files.into_iter().map(|(path, _)| path).collect()
-    };
+    let files = |path: &Path| -> Vec<_> { walk::walk(path, &root.join("vault")).files };
     assert_eq!(files(&root), [root.join("a.md"), root.join("b.md")]);
     assert_eq!(files(&root.join("out.log")), [root.join("out.log")]);
 }

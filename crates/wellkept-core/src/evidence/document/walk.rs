@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 
-use super::MOST_FILE_BYTES;
 use crate::Problem;
 
 const MOST_FILES: usize = 50_000;
@@ -13,7 +12,7 @@ const MOST_FILES: usize = 50_000;
 #[derive(Default)]
 pub(crate) struct Found {
     /// In order of name.
-    pub files: Vec<(PathBuf, fs::Metadata)>,
+    pub files: Vec<PathBuf>,
     pub skipped: Vec<Problem>,
 }
 
@@ -34,7 +33,7 @@ pub(crate) fn walk(root: &Path, vault: &Path) -> Found {
             Ok((metadata, _)) if metadata.is_dir() => {}
             Ok((metadata, path)) => match reason_to_skip(&metadata) {
                 Some(reason) => found.skipped.push(Problem::new(&path, None, reason)),
-                None => found.files.push((path, metadata)),
+                None => found.files.push(path),
             },
             Err(cause) => found.skipped.push(Problem::new(root, None, format!("{cause}. Check its permissions."))),
         }
@@ -45,9 +44,7 @@ pub(crate) fn walk(root: &Path, vault: &Path) -> Found {
 fn reason_to_skip(metadata: &fs::Metadata) -> Option<String> {
     if metadata.is_symlink() {
         Some("it is a link, which may lead out of the folder. Add it by name to keep it.".to_owned())
-    } else if !metadata.is_file() {
-        Some("it is not an ordinary file. Save its contents to one.".to_owned())
     } else {
-        (metadata.len() > MOST_FILE_BYTES).then(|| format!("it is larger than {} MB. Split it.", MOST_FILE_BYTES >> 20))
+        (!metadata.is_file()).then(|| "it is not an ordinary file. Save its contents to one.".to_owned())
     }
 }
