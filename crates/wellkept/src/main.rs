@@ -2,14 +2,16 @@
 
 mod commands;
 mod flags;
+mod hook;
 mod mcp;
 mod render;
 mod session;
+mod setup;
 
 use std::io;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
 use crate::commands::Command;
 use crate::session::{Globals, Reported, Session};
@@ -30,7 +32,17 @@ fn main() -> ExitCode {
     #[cfg(unix)]
     rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
 
-    let Cli { globals, command } = Cli::parse();
+    let arguments: Vec<_> = std::env::args_os().collect();
+    let verb = arguments.iter().skip(1).filter_map(|word| word.to_str()).find(|word| Command::has_subcommand(word));
+    let (globals, command) = match Cli::try_parse_from(&arguments) {
+        Ok(Cli { globals, command: Some(Command::Hook(hook)) }) => return hook.run(globals),
+        Ok(Cli { globals, command }) => (globals, command),
+        Err(error) if error.use_stderr() && verb == Some("hook") => {
+            error.print().ok();
+            return hook::misused(&arguments);
+        }
+        Err(error) => error.exit(),
+    };
     let json = globals.json;
     match Session::new(globals).and_then(|session| command.unwrap_or_default().run(&session)) {
         Ok(()) => ExitCode::SUCCESS,

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
@@ -16,10 +17,12 @@ use crate::id::{Noun, fingerprint};
 use crate::recall::terms::{Analyser, is_stop_word};
 use crate::sources::{self, Bookmark, Heading, Heard, Key, Sink};
 use crate::vault::change::Change;
-use crate::{Caller, Filter, Id, Origin, Places, Problem, Result};
+use crate::{Caller, Error, Filter, Id, Origin, Places, Problem, Result};
 
 /// Large enough that commits cost little, small enough to bound memory and the time that the lock is held.
 const BATCH_BYTES: usize = 16 << 20;
+/// How often an import with a deadline commits, so that little is lost if it is cut off.
+const HURRIED_BATCH: Duration = Duration::from_millis(50);
 
 pub enum ImportFrom<'a> {
     /// Every tool's history.
@@ -38,6 +41,8 @@ pub struct Imported {
     pub problems: Vec<Problem>,
     pub tools: BTreeMap<String, ToolCount>,
     pub files: usize,
+    /// Documents whose file had changed, and that have a new revision.
+    pub revised: usize,
     /// Something that was named could not be imported at all.
     pub failed: bool,
     pub notices: Vec<String>,
@@ -81,6 +86,22 @@ impl Caller {
         }
         import.flush()?;
         import.report.suggestion = import.latest_prompt.as_ref().and_then(|(_, prompt)| telling_words(prompt));
+        let documents = self.revise_documents()?;
+        import.report.revised = documents.revised;
+        import.report.problems.extend(documents.problems);
+        Ok(import.report)
+    }
+
+    /// Imports without touching the word index. At `deadline` it stops with [`Error::Busy`], keeping its progress.
+    pub(super) fn import_until(&self, paths: &[PathBuf], deadline: Instant) -> Result<Imported> {
+        let folder = Change::begin(&self.vault)?.catalog.folder.clone();
+        let (bookmarks, mut progress) = (folder.map(|folder| Catalog::open(self.files(), folder)), |_: &Imported| ());
+        let mut import = Import::new(self, None, bookmarks.transpose()?, &mut progress);
+        import.deadline = Some(deadline);
+        for path in paths {
+            import.report.failed |= !sources::read_path(path, self.clock().zone(), &mut import)?;
+        }
+        import.flush()?;
         Ok(import.report)
     }
 }
@@ -91,6 +112,7 @@ struct Import<'a> {
     saved_bookmarks: Option<Catalog>,
     progress: &'a mut dyn FnMut(&Imported),
     report: Imported,
+    deadline: Option<Instant>,
     file: Rc<Path>,
     projects: HashMap<(PathBuf, Option<String>), Project>,
     latest_prompt: Option<(Option<jiff::Timestamp>, String)>,
@@ -103,6 +125,7 @@ struct Import<'a> {
     places: HashMap<Id, usize>,
     bookmarks: HashMap<Rc<Path>, Bookmark>,
     bytes: usize,
+    begun: Instant,
 }
 
 impl Sink for Import<'_> {
@@ -110,7 +133,7 @@ impl Sink for Import<'_> {
         self.file = path.into();
         self.report.files += 1;
         (self.progress)(&self.report);
-        Ok(self.saved_bookmarks.as_ref().map(|saved| saved.bookmark(file_key(path))).transpose()?.flatten())
+        Ok(self.saved_bookmarks.as_ref().map(|saved| bookmark_of(saved, path)).transpose()?.flatten())
     }
 
     fn turn(&mut self, heading: &Heading, Heard { key, line, mut said }: Heard) -> Result<()> {
@@ -132,12 +155,12 @@ impl Sink for Import<'_> {
         self.bytes += turn.said.text.len() + 400;
         let arrived = Arrived { turn, by_position: matches!(key, Key::Position(_)), file: self.file.clone(), line };
         self.conversation(heading).turns.push(arrived);
-        if self.bytes >= BATCH_BYTES { self.flush() } else { Ok(()) }
+        self.flush_if_due()
     }
 
     fn bookmark(&mut self, bookmark: Bookmark) -> Result<()> {
         self.bookmarks.insert(self.file.clone(), bookmark);
-        Ok(())
+        self.flush_if_due()
     }
 
     fn problem(&mut self, problem: Problem) {
@@ -158,6 +181,7 @@ impl<'a> Import<'a> {
             saved_bookmarks: saved,
             progress,
             report: Imported::default(),
+            deadline: None,
             file: Path::new("-").into(),
             projects: HashMap::new(),
             latest_prompt: None,
@@ -167,6 +191,7 @@ impl<'a> Import<'a> {
             places: HashMap::new(),
             bookmarks: HashMap::new(),
             bytes: 0,
+            begun: Instant::now(),
         }
     }
 
@@ -194,6 +219,14 @@ impl<'a> Import<'a> {
         &mut self.waiting[place]
     }
 
+    fn flush_if_due(&mut self) -> Result<()> {
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        if is_late || self.bytes >= BATCH_BYTES || self.deadline.is_some() && self.begun.elapsed() >= HURRIED_BATCH {
+            self.flush()?;
+        }
+        if is_late { Err(Error::Busy) } else { Ok(()) }
+    }
+
     fn flush(&mut self) -> Result<()> {
         if self.waiting.is_empty() && self.bookmarks.is_empty() {
             return Ok(());
@@ -208,12 +241,18 @@ impl<'a> Import<'a> {
         catalog.transaction(|| {
             finished.try_for_each(|(file, bookmark)| catalog.set_bookmark(file_key(&file), &bookmark))
         })?;
-        change.finish();
+        if self.deadline.is_none() {
+            change.finish();
+        }
         self.places.clear();
-        self.bytes = 0;
+        (self.bytes, self.begun) = (0, Instant::now());
         (self.progress)(&self.report);
         Ok(())
     }
+}
+
+pub(super) fn bookmark_of(catalog: &Catalog, path: &Path) -> Result<Option<Bookmark>> {
+    catalog.bookmark(file_key(path))
 }
 
 fn file_key(path: &Path) -> u64 {

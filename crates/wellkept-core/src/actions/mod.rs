@@ -1,5 +1,7 @@
 //! What callers do with a vault, one job a file. Each adds methods to [`crate::Caller`] or [`crate::Person`].
 
+pub(crate) mod add;
+pub(crate) mod capture;
 pub(crate) mod decide;
 pub(crate) mod import;
 pub(crate) mod list;

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::id::Noun;
 use crate::vault::view::View;
-use crate::{Caller, Citation, Filter, Item, Result};
+use crate::{Caller, Citation, Filter, Item, ItemType, Result};
 
 /// How many turns of evidence are shown on each side of a cited one, and how far they are looked for.
 const AROUND: usize = 2;
@@ -25,7 +25,10 @@ impl Caller {
         self.read(filter, |view| {
             let space = view.access.space_named(reference).map(|space| space.id.into());
             let citation = space.or_else(|_| view.resolve(reference))?;
-            let (item, items) = (view.item(citation)?, view.surroundings(citation)?);
+            let (mut item, items) = (view.item(citation)?, view.surroundings(citation)?);
+            if item.item_type == ItemType::Document {
+                item.document = Some(Box::new(view.document_facts(citation)?));
+            }
             view.mark_shown(std::slice::from_ref(&item));
             Ok(Shown { item, items, notices: view.notices() })
         })

@@ -39,9 +39,18 @@ impl Applier<'_> {
                 self.arrive(Arrival::Moved(conversation))
             }
             (&Act::Space { space, body }, None) => self.space(space, body),
-            (&Act::Document { document, file, text, about }, Some(space)) => {
+            (&Act::Document { document, file, text, map, about }, Some(space)) => {
                 let (shelf, recorded) = (line.shelf.clone(), line.receipt.at);
-                self.document(line, about, |about| Revision { document, space, shelf, recorded, file, text, about })
+                self.document(line, about, |about| Revision {
+                    document,
+                    space,
+                    shelf,
+                    recorded,
+                    file,
+                    text,
+                    map,
+                    about,
+                })
             }
             (Act::Note { note, step }, _) => self.step(line, record, *note, step),
             // Tombstones are gathered beforehand, and a record has no say in what is private.
@@ -107,9 +116,10 @@ impl Applier<'_> {
         let revision = revision(about);
         self.read(&line.shelf, revision.text, revision.read(self.files))?;
         self.project(revision.about.project.as_ref())?;
+        let is_new = self.catalog.revisions(revision.document)?.iter().all(|known| known.text != revision.text);
         let row = (revision.document, line.receipt.counter as i64, to_json(&revision));
         self.catalog.run("insert into revisions values (null, ?, ?, ?)", row)?;
-        self.arrive(Arrival::Document(revision.citation()))
+        if is_new { self.arrive(Arrival::Document(revision.citation())) } else { Ok(()) }
     }
 
     fn step(&self, line: &Line, record: Option<Id>, subject: Id, step: &Step) -> Result<()> {

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::document::map::Map;
 use super::project::Project;
 use crate::store::body::{Seal, Shelf};
 use crate::store::files::Files;
@@ -26,12 +27,30 @@ pub(crate) struct Revision {
     pub file: Seal,
     /// The text read from it, into which citations point.
     pub text: Seal,
+    /// Its outline, and how the text is cut into passages.
+    pub map: Seal,
     pub about: About,
 }
 
 impl Revision {
     pub(crate) fn citation(&self) -> Citation {
         Citation::new(self.document, self.text.revision())
+    }
+
+    pub(crate) fn map(&self, files: &Files) -> Result<Map> {
+        let bytes = self.shelf.read(files, self.map)?;
+        serde_json::from_slice(&bytes).map_err(|cause| self.shelf.malformed(files, self.map, cause))
+    }
+
+    /// Each passage's citation, the title and heading that it stands under, and its words.
+    pub(crate) fn passages(&self, files: &Files) -> Result<Vec<(Citation, String, String)>> {
+        let (text, map) = (self.read(files)?, self.map(files)?);
+        let passages = map.passages.iter().filter_map(|passage| {
+            let heading = map.heading_of(passage).filter(|heading| *heading != self.about.title).unwrap_or_default();
+            let words = text.get(passage.bytes.clone())?.to_owned();
+            Some((self.citation().narrowed(passage.bytes.clone()), format!("{}\n{heading}", self.about.title), words))
+        });
+        Ok(passages.collect())
     }
 
     pub(crate) fn read(&self, files: &Files) -> Result<String> {

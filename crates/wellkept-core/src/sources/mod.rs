@@ -9,6 +9,7 @@ mod places;
 mod reading;
 mod records;
 mod scribe;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::places::Places;
 pub(crate) use self::places::discover;
+pub(crate) use self::survey::survey;
 pub(crate) use self::walk::{read_path, read_stream};
 use crate::evidence::turn::Utterance;
 use crate::{Problem, Result};

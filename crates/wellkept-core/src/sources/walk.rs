@@ -150,6 +150,18 @@ impl Walk<'_> {
     }
 }
 
+/// The files that reading `path` would go through.
+pub(super) fn files_under(path: &Path) -> Vec<PathBuf> {
+    match entries(path) {
+        Ok(entries) => {
+            let files =
+                |(path, metadata): (PathBuf, Metadata)| if metadata.is_dir() { files_under(&path) } else { vec![path] };
+            entries.into_iter().flat_map(files).collect()
+        }
+        Err(_) => vec![path.to_owned()],
+    }
+}
+
 /// The first bytes of a file, which is left at its start.
 fn signature(file: &mut File) -> io::Result<[u8; 4]> {
     let mut bytes = [0; 4];

@@ -58,11 +58,12 @@ pub(crate) enum Act {
         conversation: Id,
         space: Id,
     },
-    /// Adds a revision of a document: the file as it came, the text read from it, and its path and title.
+    /// Adds a revision of a document: the file as it came, the text read from it, its map, and its path and title.
     Document {
         document: Id,
         file: Seal,
         text: Seal,
+        map: Seal,
         about: Seal,
     },
     /// Creates a space, or replaces its charter.
@@ -186,7 +187,7 @@ impl Act {
     pub(crate) fn bodies(&self) -> Vec<Seal> {
         match self {
             Self::Seal { body, .. } | Self::Space { body, .. } => vec![*body],
-            Self::Document { file, text, about, .. } => vec![*file, *text, *about],
+            Self::Document { file, text, map, about, .. } => vec![*file, *text, *map, *about],
             Self::Note { step, .. } => step.revision().or(step.remark()).into_iter().collect(),
             Self::Move { .. } | Self::Forget { .. } => Vec::new(),
         }

@@ -10,7 +10,7 @@ use crate::id::Noun;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::space::Space;
 use crate::store::body::Shelf;
-use crate::{Citation, Error, Id, Origin, Result, Standing};
+use crate::{Citation, Error, Id, Result, Standing};
 
 impl View<'_> {
     /// Whatever `citation` names, with its whole text.
@@ -75,33 +75,6 @@ impl View<'_> {
             source: Some(source(conversation, None)),
             turns: Some(conversation.turns),
             ..Item::new(ItemType::Conversation, conversation.id.into(), self.space_name(conversation.space), title)
-        })
-    }
-
-    /// A passage if `citation` has a range, and otherwise the document.
-    fn document_item(&self, citation: Citation) -> Result<Item> {
-        let revision = self.revision(citation)?;
-        let (text, space) = (revision.read(self.files())?, self.space_name(revision.space));
-        let current = self.revision(citation.id.into())?.citation();
-        let bare = match citation.range() {
-            Some(range) => Item::new(
-                ItemType::Passage,
-                revision.citation().narrowed(range),
-                space,
-                cited(&text, citation)?.to_owned(),
-            ),
-            None => Item::new(ItemType::Document, revision.citation(), space, revision.about.title.clone()),
-        };
-        let successor = Some(current).filter(|current| *current != revision.citation());
-        Ok(Item {
-            project: revision.about.project.map(|project| project.name),
-            title: Some(revision.about.title),
-            origin: Some(Origin::External),
-            flags: flags([(Flag::Outdated, successor.is_some())]),
-            successor,
-            at: Some(revision.recorded),
-            path: Some(revision.about.path).filter(|_| self.access.reads_conversations()),
-            ..bare
         })
     }
 

@@ -89,6 +89,14 @@ pub struct Item {
     /// A note's file, while it has one; or where a document came from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
+    /// The heading that a passage stands under.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heading: Option<String>,
+    /// A passage's lines or page.
+    #[serde(flatten)]
+    pub place: Option<crate::Place>,
+    #[serde(flatten)]
+    pub document: Option<Box<crate::DocumentFacts>>,
     #[serde(flatten)]
     pub note: Option<Box<NoteFacts>>,
     #[serde(flatten)]
@@ -234,6 +242,9 @@ impl Item {
             conversation: None,
             turns: None,
             path: None,
+            heading: None,
+            place: None,
+            document: None,
             note: None,
             charter: None,
         }

@@ -5,6 +5,7 @@ pub(crate) mod change;
 pub(crate) mod checks;
 pub(crate) mod concerns;
 pub(crate) mod describe;
+pub(crate) mod documents;
 mod hand_edits;
 pub(crate) mod item;
 pub(crate) mod view;

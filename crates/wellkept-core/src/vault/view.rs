@@ -184,8 +184,18 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Understands an id, a unique prefix of one, or a citation. What the caller may not read is not there.
+    /// Understands an id, a unique prefix of one, a citation, or a document's path; after a document, `#anchor`.
+    ///
+    /// What the caller may not read is not there.
     pub(crate) fn resolve(&self, reference: &str) -> Result<Citation> {
+        let named = |name: &str| self.resolve_id(name).or_else(|error| self.document_from(name)?.ok_or(error));
+        named(reference).or_else(|error| match reference.rsplit_once('#') {
+            Some((document, anchor)) => self.anchored(named(document)?, anchor),
+            None => Err(error),
+        })
+    }
+
+    fn resolve_id(&self, reference: &str) -> Result<Citation> {
         Citation::parse(reference, |ids| match self.readable_within(ids)?[..] {
             [id] => Ok(id),
             [] => Err(not_found(reference)),

@@ -52,9 +52,13 @@ impl Import {
         problems.extend((more > 0).then(|| format!("And {more} more; --json lists them all.")));
         session.notices(&problems);
         session.notices(&imported.notices);
-        session.print(&imported, || summary(&imported))?;
+        session.print(&imported, || revisions(&imported) + &summary(&imported))?;
         if imported.failed { bail!(Reported) } else { Ok(()) }
     }
+}
+
+fn revisions(imported: &Imported) -> String {
+    if imported.revised == 0 { String::new() } else { format!("Revised {}.\n", counted(imported.revised, "document")) }
 }
 
 fn summary(imported: &Imported) -> String {

@@ -1,5 +1,6 @@
 //! The commands. Each has its flags, an example, and a few lines that call the library.
 
+mod add;
 mod decide;
 mod import;
 mod motions;
@@ -16,6 +17,8 @@ use crate::session::Session;
 
 #[derive(clap::Subcommand, Default)]
 pub(crate) enum Command {
+    /// Connect your tools, so that they remember and recall by themselves
+    Setup(crate::setup::Setup),
     /// Seal your tools' conversations as evidence
     Import(import::Import),
     /// Find turns and notes by their words
@@ -24,6 +27,8 @@ pub(crate) enum Command {
     Remember(Box<remember::Remember>),
     /// Decide on proposals and flagged notes, one key each
     Review(review::Review),
+    /// Keep documents whole
+    Add(add::Add),
     /// Open an id or a citation
     Show(read::Show),
     /// List conversations, documents, notes, proposals or spaces
@@ -61,6 +66,8 @@ pub(crate) enum Command {
     Index(upkeep::Index),
     /// Serve an agent over MCP, on standard input and output
     Mcp(crate::mcp::Serve),
+    /// Capture a tool's transcript, when the tool calls
+    Hook(crate::hook::Hook),
     /// What a bare `kept` does.
     #[default]
     #[command(skip)]
@@ -70,6 +77,9 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self, session: &Session) -> Result<()> {
         match self {
+            Self::Setup(command) => command.run(session),
+            Self::Add(command) => command.run(session),
+            Self::Hook(_) => unreachable!("a hook is run before there is a session, which may fail to open"),
             Self::Import(command) => command.run(session),
             Self::Search(command) => command.run(session),
             Self::Remember(command) => command.run(session),

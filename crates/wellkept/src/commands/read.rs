@@ -10,7 +10,7 @@ use crate::session::Session;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  kept show t-7k2mq0c4x9ab\n  kept show n-3f --known-at 'last month'")]
 pub(crate) struct Show {
-    /// An id, the start of one, a citation, or a space's name
+    /// An id, the start of one, a citation, a space's name, or a document's path; a document may take #ANCHOR
     #[arg(value_name = "REF")]
     reference: String,
     #[command(flatten)]

@@ -28,14 +28,13 @@ pub(super) fn overview(session: &Session) -> Result<()> {
 
 pub(super) fn status(session: &Session) -> Result<()> {
     let status = read_status(session)?;
-    session.print(&status, || {
-        let tools = status.tools.iter().map(|(tool, kept)| {
-            let latest = kept.latest.map(|at| format!(", the latest on {}", Renderer::new(&session.clock).date(at)));
-            let (conversations, turns) = (counted(kept.conversations, "conversation"), counted(kept.turns, "turn"));
-            format!("\n{tool:<12} {conversations}, {turns}{}", latest.unwrap_or_default())
-        });
-        format!("{}\n{}", totals(&status), tools.collect::<String>())
-    })
+    let surveyed =
+        session.person().ok().zip(session.places().ok()).map(|(person, places)| person.capture_status(&places));
+    let capture = surveyed.transpose()?.unwrap_or_default();
+    let mut report = serde_json::to_value(&status)?;
+    report["capture"] = json!(capture);
+    session
+        .print(&report, || format!("{}\n{}", totals(&status), Renderer::new(&session.clock).tools(&status, &capture)))
 }
 
 fn totals(status: &Status) -> String {

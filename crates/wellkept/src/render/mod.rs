@@ -1,7 +1,9 @@
 //! Text for people and agents. Stored text is always made visible and indented, so it cannot pose as ours.
 
+mod document;
 mod note;
 mod review;
+mod status;
 
 use console::style;
 use jiff::Timestamp;
@@ -69,6 +71,7 @@ impl Renderer {
         text.extend(item.charter.as_ref().map(|charter| note::charter_fields(charter)));
         text.extend(item.whole_length.map(|length| field("cut from", &counted(length, "byte"))));
         text.extend(item.path.as_ref().map(|path| field("file", path)));
+        text.extend(item.document.as_ref().map(|map| self.map(item, map)));
         text
     }
 
@@ -96,6 +99,9 @@ fn who(item: &Item) -> String {
     let role = match (item.origin, item.via) {
         (Some(Origin::Agent), _) if item.action => "tool call".to_owned(),
         (Some(Origin::External), _) if item.item_type == ItemType::Turn => "tool output".to_owned(),
+        (Some(Origin::External), _) if matches!(item.item_type, ItemType::Document | ItemType::Passage) => {
+            document::whereabouts(item)
+        }
         (Some(origin), None | Some(Via::Prompt)) => origin.to_string(),
         (Some(origin), Some(via)) => format!("{origin}'s {via}"),
         (None, _) => item.item_type.to_string(),

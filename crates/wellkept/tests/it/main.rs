@@ -1,4 +1,7 @@
 //! The real binary, in scratch homes.
 
+mod documents;
 mod everyday;
 mod home;
+mod hooks;
+mod setup;

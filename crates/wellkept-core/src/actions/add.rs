@@ -1,0 +1,222 @@
+//! Keeping documents, and following the files that they came from.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::spaces::route;
+use crate::evidence::document::{self, Contents, walk::walk};
+use crate::evidence::project::Project;
+use crate::evidence::redact::redact;
+use crate::evidence::revision::About;
+use crate::id::Noun;
+use crate::knowledge::space::Space;
+use crate::store::body::{Body, Seal};
+use crate::store::disk::{Disk, RealDisk, Stamp};
+use crate::store::files::to_json;
+use crate::store::receipt::Act;
+use crate::vault::change::{Batch, Change};
+use crate::vault::view::View;
+use crate::{Audience, Caller, Error, Filter, Id, Item, Problem, Result};
+
+/// The documents that were added on this machine, each with its file's stamp when it was last read.
+///
+/// Only these are followed. A record can come from elsewhere, and must not be able to name a file to be read here.
+const FOLLOWED: &str = ".local/documents.json";
+type Followed = BTreeMap<Id, Stamp>;
+
+/// Bounds memory, and the time that the lock is held.
+const BATCH_BYTES: usize = 16 << 20;
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Added {
+    /// Each file that is kept, whether or not it was already.
+    pub items: Vec<Item>,
+    /// Each file that was skipped, with the reason.
+    pub problems: Vec<Problem>,
+    pub new: usize,
+    pub revised: usize,
+    /// Nothing could be kept of something that was named.
+    pub failed: bool,
+}
+
+/// A file to be kept.
+struct Wanted {
+    path: PathBuf,
+    stamp: Stamp,
+    /// Where it goes, unless that is left to routing.
+    space: Option<String>,
+    /// It was asked for by name, not found in a folder.
+    is_named: bool,
+}
+
+impl Wanted {
+    fn new(path: PathBuf, space: Option<&str>) -> Self {
+        Self {
+            stamp: RealDisk.stamp(&path).unwrap_or_default(),
+            path,
+            space: space.map(str::to_owned),
+            is_named: false,
+        }
+    }
+}
+
+impl Caller {
+    /// Keeps files, or the files in folders, whole. One that is kept already gets a new revision if it has changed.
+    pub fn add(&self, paths: &[PathBuf], space: Option<&str>, progress: &mut dyn FnMut(&Path)) -> Result<Added> {
+        let (mut added, mut wanted, mut seen) = (Added::default(), Vec::new(), HashSet::new());
+        let roots: Vec<_> = paths.iter().filter_map(|path| self.root(path, &mut added.problems)).collect();
+        for root in &roots {
+            let found = walk(root, self.files().root());
+            added.problems.extend(found.skipped);
+            let files = found.files.into_iter().filter(|path| seen.insert(path.clone()));
+            wanted.extend(files.map(|path| Wanted { is_named: path == *root, ..Wanted::new(path, space) }));
+        }
+        let kept = self.keep(wanted, &mut added, progress)?;
+        let folders: HashSet<&Path> = kept.iter().flat_map(|(path, _)| path.ancestors()).collect();
+        added.failed = roots.len() < paths.len() || !roots.iter().all(|root| folders.contains(root.as_path()));
+        let everywhere = Filter { everywhere: true, ..Filter::default() };
+        added.items = self.read(&everywhere, |view| view.found(kept.iter().map(|(_, id)| *id)))?.items;
+        Ok(added)
+    }
+
+    /// Gives each document whose file has changed a new revision. One whose file is gone stays as it was.
+    pub(crate) fn revise_documents(&self) -> Result<Added> {
+        let (mut added, followed) = (Added::default(), self.files().read_state::<Followed>(FOLLOWED)?);
+        if !followed.is_empty() {
+            let changed = self.read(&Filter::default(), |view| {
+                followed.iter().filter_map(|(id, stamp)| view.if_changed(*id, *stamp).transpose()).collect()
+            })?;
+            self.keep(changed, &mut added, &mut |_| ())?;
+        }
+        Ok(added)
+    }
+
+    /// The one name of `path`, which is what makes a file the same document however it is reached.
+    fn root(&self, path: &Path, problems: &mut Vec<Problem>) -> Option<PathBuf> {
+        let is_ours = |root: &Path| self.files().root().canonicalize().is_ok_and(|vault| root.starts_with(vault));
+        let reason = match path.canonicalize() {
+            Ok(root) if is_ours(&root) => "it is part of the vault. Name a file outside it.".to_owned(),
+            Ok(root) => return Some(root),
+            Err(cause) => format!("{cause}. Check the path."),
+        };
+        problems.push(Problem::new(path, None, reason));
+        None
+    }
+
+    /// Reads without the lock, and commits in batches.
+    fn keep(
+        &self,
+        wanted: Vec<Wanted>,
+        added: &mut Added,
+        progress: &mut dyn FnMut(&Path),
+    ) -> Result<Vec<(PathBuf, Id)>> {
+        let (mut kept, mut read, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for file in wanted {
+            progress(&file.path);
+            match document::open(&file.path) {
+                Ok(contents) => {
+                    bytes += contents.whole.len() + contents.text.len();
+                    read.push((file, contents));
+                }
+                Err(reason) => added.problems.push(Problem::new(&file.path, None, reason)),
+            }
+            if bytes >= BATCH_BYTES {
+                kept.extend(self.seal_documents(std::mem::take(&mut read), added)?);
+                bytes = 0;
+            }
+        }
+        if !read.is_empty() {
+            kept.extend(self.seal_documents(read, added)?);
+        }
+        Ok(kept)
+    }
+
+    fn seal_documents(&self, read: Vec<(Wanted, Contents)>, added: &mut Added) -> Result<Vec<(PathBuf, Id)>> {
+        let (change, mut batch, mut kept) = (Change::begin(&self.vault)?, Batch::default(), Vec::new());
+        let (view, mut followed) = (change.view(self)?, self.files().read_state::<Followed>(FOLLOWED)?);
+        let mut spaces = BTreeMap::new();
+        for (file, contents) in read {
+            let project = file.path.parent().and_then(Project::of_repository);
+            let routed = || route(view.access.spaces.iter(), project.as_ref()).to_string();
+            let name = file.space.clone().unwrap_or_else(routed);
+            let space = spaces.get(&name).cloned().map_or_else(|| view.space_for_documents(&mut batch, &name), Ok)?;
+            let space = &*spaces.entry(name).or_insert(space);
+            let Some(id) = view.document_id(space.id, &file)? else {
+                let reason = "it was forgotten. Add it by name to keep it again.";
+                added.problems.push(Problem::new(&file.path, None, reason));
+                continue;
+            };
+            let current = view.revisions(id)?.pop();
+            if !current
+                .as_ref()
+                .is_some_and(|current| current.file == Seal::of(&contents.whole) && view.is_whole(current))
+            {
+                *(if current.is_some() { &mut added.revised } else { &mut added.new }) += 1;
+                revise(&mut batch, space, id, about(&file.path, &contents, project), contents);
+            }
+            followed.insert(id, file.stamp);
+            kept.push((file.path, id));
+        }
+        change.commit(&self.actor, batch)?;
+        self.files().write_state(FOLLOWED, &followed)?;
+        change.finish();
+        Ok(kept)
+    }
+}
+
+fn about(path: &Path, contents: &Contents, project: Option<Project>) -> About {
+    let name = || redact(&path.file_name().unwrap_or_default().to_string_lossy()).into_owned();
+    About {
+        path: redact(&path.to_string_lossy()).into_owned(),
+        title: contents.title.clone().unwrap_or_else(name),
+        project,
+    }
+}
+
+fn revise(batch: &mut Batch, space: &Space, document: Id, about: About, contents: Contents) {
+    let shelf = space.record();
+    let bodies =
+        [Body::new(contents.whole), Body::new(contents.text), Body::new(to_json(&contents.map)), Body::salted(&about)];
+    let [file, text, map, about] = bodies.map(|body| batch.body(&shelf, body));
+    batch.act(&shelf, Act::Document { document, file, text, map, about });
+}
+
+impl View<'_> {
+    /// What is in a public space is served to outsiders, so only the person puts it there.
+    fn takes_documents(&self, space: &Space) -> bool {
+        self.caller.is_person() || space.audience != Audience::Public
+    }
+
+    fn space_for_documents(&self, batch: &mut Batch, name: &str) -> Result<Space> {
+        Some(self.writable_space(batch, name)?).filter(|space| self.takes_documents(space)).ok_or_else(|| {
+            Error::Refused(
+                "only the person can add a document to a public space. Ask them, or use another space.".to_owned(),
+            )
+        })
+    }
+
+    /// A forgotten document's id stays dead. Only when the person names its file does that come back, under the next.
+    fn document_id(&self, space: Id, file: &Wanted) -> Result<Option<Id>> {
+        for life in 0u32.. {
+            let id =
+                Id::derived(Noun::Document, &[&space.to_string(), &file.path.to_string_lossy(), &life.to_string()]);
+            if !self.catalog.is_forgotten(id)? {
+                return Ok((life == 0 || file.is_named && self.caller.is_person() || self.may_read(id)?).then_some(id));
+            }
+        }
+        Ok(None)
+    }
+
+    fn if_changed(&self, id: Id, known: Stamp) -> Result<Option<Wanted>> {
+        let Some(current) = self.revisions(id)?.pop() else { return Ok(None) };
+        let space = self.access.space(current.space).filter(|space| !space.retired && self.takes_documents(space));
+        let Some(space) = space else { return Ok(None) };
+        let file = Wanted::new(current.about.path.into(), Some(&space.name));
+        // A link that has taken the place of the file, or of a folder above it, could lead anywhere.
+        let is_there = || file.path.is_file() && file.path.canonicalize().is_ok_and(|real| real == file.path);
+        Ok((file.stamp != known && is_there() && self.document_id(space.id, &file)? == Some(id)).then_some(file))
+    }
+}

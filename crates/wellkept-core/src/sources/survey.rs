@@ -1,0 +1,53 @@
+//! Counts the transcripts under a path, and those that an import would find something in, without importing.
+
+use std::path::Path;
+
+use jiff::tz::TimeZone;
+
+use super::walk::files_under;
+use super::{Bookmark, Heading, Heard, Sink, read_path};
+use crate::{Error, Problem, Result};
+
+#[derive(Default)]
+pub(crate) struct Survey {
+    pub files: usize,
+    pub unread: usize,
+}
+
+type Bookmarks<'a> = &'a dyn Fn(&Path) -> Result<Option<Bookmark>>;
+
+/// Each file is read from its bookmark as far as its first turn, so what is no transcript is not counted.
+pub(crate) fn survey(path: &Path, zone: &TimeZone, bookmarks: Bookmarks<'_>) -> Result<Survey> {
+    let mut survey = Survey::default();
+    for file in files_under(path) {
+        let mut probe = Probe { bookmarks, heard: false };
+        let is_transcript =
+            read_path(&file, zone, &mut probe).or_else(|cause| probe.heard.then_some(true).ok_or(cause))?;
+        survey.files += usize::from(is_transcript);
+        survey.unread += usize::from(probe.heard);
+    }
+    Ok(survey)
+}
+
+struct Probe<'a> {
+    bookmarks: Bookmarks<'a>,
+    heard: bool,
+}
+
+impl Sink for Probe<'_> {
+    fn begin(&mut self, path: &Path) -> Result<Option<Bookmark>> {
+        (self.bookmarks)(path)
+    }
+
+    /// An error is the way to stop a reader.
+    fn turn(&mut self, _: &Heading, _: Heard) -> Result<()> {
+        self.heard = true;
+        Err(Error::Busy)
+    }
+
+    fn bookmark(&mut self, _: Bookmark) -> Result<()> {
+        Ok(())
+    }
+
+    fn problem(&mut self, _: Problem) {}
+}

@@ -1,0 +1,134 @@
+//! `kept hook`: what a tool runs at the start, after each turn, before compaction and at exit.
+//!
+//! A hook must never get in the way. Tools read some exit codes as "block the prompt", so whatever happens it prints
+//! one JSON object and exits 0, on time.
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, Read, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use clap::ValueEnum;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use wellkept_core::{CaptureFailure, Places, Vault};
+
+use crate::session::{Globals, Session, variable};
+use crate::setup::Tool;
+
+/// Set for the model runs that we start ourselves, whose transcripts must not come back as evidence.
+pub(crate) const GUARD: &str = "KEPT_NO_HOOKS";
+
+/// No new work is begun after this, so that the last batch is usually sealed before the hook gives up.
+const WORK_FOR: Duration = Duration::from_millis(500);
+/// Leaves time to start and to exit within 700 ms.
+const GIVE_UP_AFTER: Duration = Duration::from_millis(660);
+const MOST_INPUT_BYTES: u64 = 32 << 20;
+
+#[derive(clap::Args)]
+#[command(after_help = "`kept setup` registers it. It always exits 0; `kept status` says how it has fared.\n\n\
+    Example:\n  echo '{\"transcript_path\": \"session.jsonl\"}' | kept hook claude-code")]
+pub(crate) struct Hook {
+    /// The tool that is calling: claude-code, codex, gemini or cursor
+    #[arg(ignore_case = true, hide_possible_values = true)]
+    tool: Tool,
+}
+
+/// The part of a tool's message that matters here.
+#[derive(Deserialize)]
+struct Event {
+    hook_event_name: Option<String>,
+    transcript_path: Option<PathBuf>,
+    /// Cursor also runs the hooks that are registered for Claude Code.
+    cursor_version: Option<Value>,
+}
+
+impl Event {
+    /// Reads one object, without waiting for the tool to close the pipe.
+    fn read() -> Option<Self> {
+        let mut input = io::stdin().lock();
+        if input.fill_buf().ok()?.starts_with("\u{feff}".as_bytes()) {
+            input.consume(3);
+        }
+        serde_json::Deserializer::from_reader(input.take(MOST_INPUT_BYTES)).into_iter().next()?.ok()
+    }
+
+    fn is_start(&self) -> bool {
+        self.hook_event_name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("SessionStart"))
+    }
+
+    /// What the tool is told. Anything that is to be injected into its conversation belongs here.
+    fn reply(&self) -> Value {
+        json!({})
+    }
+}
+
+/// What the working thread tells the one that watches the time.
+enum Progress {
+    Replied(Tool, Value),
+    Captured(Result<(), CaptureFailure>),
+}
+
+impl Hook {
+    pub(crate) fn run(self, globals: Globals) -> ExitCode {
+        let start = Instant::now();
+        answer(globals, |session| {
+            let (vault, places, (sender, receiver)) = (session.vault.clone(), session.places().ok(), mpsc::channel());
+            // The thread dies with the process, which the vault survives like any other crash.
+            let work = move || {
+                let Some(event) = Event::read() else {
+                    return sender.send(Progress::Captured(Err(CaptureFailure::Input)));
+                };
+                let tool = if event.cursor_version.is_some() { Tool::Cursor } else { self.tool };
+                sender.send(Progress::Replied(tool, event.reply()))?;
+                sender.send(Progress::Captured(capture(&vault, places, tool, &event, start + WORK_FOR)))
+            };
+            thread::Builder::new().spawn(work).ok();
+            let (mut tool, mut reply) = (self.tool, json!({}));
+            let outcome = loop {
+                match receiver.recv_timeout(GIVE_UP_AFTER.saturating_sub(start.elapsed())) {
+                    Ok(Progress::Replied(caller, its_reply)) => (tool, reply) = (caller, its_reply),
+                    Ok(Progress::Captured(outcome)) => break outcome,
+                    Err(RecvTimeoutError::Timeout) => break Err(CaptureFailure::Time),
+                    Err(RecvTimeoutError::Disconnected) => break Err(CaptureFailure::Vault),
+                }
+            };
+            session.vault.log_capture(tool.id(), outcome).ok();
+            reply
+        })
+    }
+}
+
+/// At a start, and when the tool does not say where its transcript is, all of its history is looked through.
+fn capture(
+    vault: &Vault,
+    places: Option<Places>,
+    tool: Tool,
+    event: &Event,
+    until: Instant,
+) -> Result<(), CaptureFailure> {
+    let transcript = event.transcript_path.as_deref().filter(|path| path.is_file());
+    let places = places.filter(|_| event.is_start() || transcript.is_none());
+    vault.capture(transcript, places.as_ref().map(|places| (tool.id(), places)), until)
+}
+
+/// Answers a `kept hook` whose arguments were not understood.
+pub(crate) fn misused(arguments: &[OsString]) -> ExitCode {
+    let vault = arguments.iter().skip_while(|argument| *argument != "--vault").nth(1).map(PathBuf::from);
+    let tool = arguments.iter().find_map(|argument| Tool::from_str(argument.to_str()?, true).ok());
+    answer(Globals { vault, ..Globals::default() }, |session| {
+        if let Some(tool) = tool {
+            session.vault.log_capture(tool.id(), Err(CaptureFailure::Usage)).ok();
+        }
+        json!({})
+    })
+}
+
+fn answer(globals: Globals, work: impl FnOnce(&Session) -> Value) -> ExitCode {
+    let session = variable(GUARD).is_none().then(|| Session::new(globals).ok()).flatten();
+    writeln!(io::stdout(), "{}", session.as_ref().map_or_else(|| json!({}), work)).ok();
+    ExitCode::SUCCESS
+}

@@ -1,0 +1,102 @@
+//! One settings file: what would change in it, and changing it without tearing it.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use toml_edit::DocumentMut;
+
+use super::entry::{Entries, SERVER_NAME, Settings};
+use super::json::Json;
+
+const BOM: &str = "\u{feff}";
+
+/// Whether a file should hold our server and our hooks. `None` where it is not the place for them.
+#[derive(serde::Serialize)]
+pub(super) struct Wanted {
+    pub path: PathBuf,
+    #[serde(skip)]
+    pub server: Option<bool>,
+    #[serde(skip)]
+    pub hooks: Option<bool>,
+}
+
+pub(super) struct Edit {
+    text: String,
+    /// One line for each change. None if the file is already right.
+    pub changes: Vec<String>,
+}
+
+impl Wanted {
+    pub(super) fn edit(&self, entries: &Entries) -> Result<Edit> {
+        let saved = read(&self.path)?;
+        let (bom, text) = saved.strip_prefix(BOM).map_or(("", &*saved), |text| (BOM, text));
+        let mut settings: Box<dyn Settings> = match self.path.extension() {
+            Some(extension) if extension == "toml" => Box::new(parse_toml(text)?),
+            _ => Box::new(Json::parse(text)?),
+        };
+        let untouched = settings.to_string();
+        let server_change = self.server.map(|wanted| set_server(&mut *settings, wanted, entries)).transpose()?;
+        let between = settings.to_string();
+        let hooks_change = self.hooks.map(|wanted| set_hooks(&mut *settings, wanted, entries)).transpose()?;
+        let edited = settings.to_string();
+        let changes = [server_change.filter(|_| between != untouched), hooks_change.filter(|_| edited != between)];
+        let edited = if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited };
+        Ok(Edit { text: format!("{bom}{edited}"), changes: changes.into_iter().flatten().collect() })
+    }
+
+    /// Edits afresh, since a running tool may have written to the file while the person was reading the preview.
+    pub(super) fn apply(&self, entries: &Entries) -> Result<()> {
+        replace(&self.path, &self.edit(entries)?.text)
+    }
+}
+
+fn set_server(settings: &mut dyn Settings, wanted: bool, entries: &Entries) -> Result<String> {
+    if !wanted {
+        settings.remove_server(entries);
+        return Ok(format!("- MCP server `{SERVER_NAME}`"));
+    }
+    settings.add_server(entries)?;
+    Ok(format!("+ MCP server `{SERVER_NAME}`: {} {}", entries.program, entries.server_args.join(" ")))
+}
+
+fn set_hooks(settings: &mut dyn Settings, wanted: bool, entries: &Entries) -> Result<String> {
+    if !wanted {
+        settings.remove_hooks(entries);
+        return Ok("- hooks that run `kept hook`".to_owned());
+    }
+    entries.hooks.events.iter().try_for_each(|event| settings.add_hook(event, entries))?;
+    Ok(format!("+ hooks at {}: {}", entries.hooks.events.join(", "), entries.hook_command))
+}
+
+/// A missing file is an empty one.
+pub(super) fn read(path: &Path) -> io::Result<String> {
+    fs::read_to_string(path)
+        .or_else(|cause| if cause.kind() == io::ErrorKind::NotFound { Ok(String::new()) } else { Err(cause) })
+}
+
+/// The parser's own message quotes the line, which may hold a key.
+fn parse_toml(text: &str) -> Result<DocumentMut> {
+    text.parse().map_err(|cause: toml_edit::TomlError| {
+        let line = text.bytes().take(cause.span().unwrap_or_default().start).filter(|byte| *byte == b'\n').count() + 1;
+        anyhow::anyhow!("{} on line {line}", cause.message().trim())
+    })
+}
+
+/// Writes through a link, as dotfile managers need, and keeps the file's mode. A new file is private to its owner.
+fn replace(path: &Path, text: &str) -> Result<()> {
+    let path =
+        if path.is_symlink() { path.canonicalize().context("it is a link to nothing")? } else { path.to_owned() };
+    let folder = path.parent().context("it has no folder")?;
+    fs::create_dir_all(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(text.as_bytes())?;
+    if let Ok(existing) = fs::metadata(&path) {
+        ensure!(!existing.permissions().readonly(), "it is read-only");
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    Ok(())
+}

@@ -1,0 +1,149 @@
+//! Edits JSON settings, keeping their comments, order and layout.
+
+use std::fmt;
+
+use anyhow::{Context, Result};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use jsonc_parser::{ParseOptions, json};
+
+use super::entry::{Entries, SERVER_NAME, Settings};
+use super::tools::Nesting;
+
+pub(super) struct Json(CstRootNode);
+
+impl Json {
+    pub(super) fn parse(text: &str) -> Result<Self> {
+        let options = ParseOptions {
+            allow_loose_object_property_names: false,
+            allow_missing_commas: false,
+            allow_single_quoted_strings: false,
+            ..ParseOptions::default()
+        };
+        Ok(Self(CstRootNode::parse(text, &options)?))
+    }
+
+    fn top(&self) -> Result<CstObject> {
+        self.0.object_value_or_create().context("it does not hold a JSON object")
+    }
+
+    fn section(&self, name: &str) -> Result<CstObject> {
+        self.top()?.object_value_or_create(name).with_context(|| format!("`{name}` is not an object"))
+    }
+
+    /// Lets `remove` loose on a section, and drops the section if that emptied it.
+    fn prune(&self, name: &str, remove: impl FnOnce(&CstObject) -> bool) {
+        if let Some(property) = self.0.object_value().and_then(|top| top.get(name))
+            && let Some(section) = property.object_value()
+            && remove(&section)
+            && is_blank(&section)
+        {
+            property.remove();
+        }
+    }
+}
+
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl Settings for Json {
+    fn add_server(&mut self, entries: &Entries) -> Result<()> {
+        let servers = self.section("mcpServers")?;
+        if let Some(existing) = servers.get(SERVER_NAME) {
+            entries.may_replace_server(existing.object_value().as_ref().and_then(command).as_deref())?;
+        }
+        let server = servers.object_value_or_set(SERVER_NAME);
+        set(&server, "command", entries.program.clone());
+        set(&server, "args", entries.server_args.clone());
+        Ok(())
+    }
+
+    fn remove_server(&mut self, entries: &Entries) {
+        self.prune("mcpServers", |servers| {
+            let program = servers.object_value(SERVER_NAME).as_ref().and_then(command);
+            let ours =
+                servers.get(SERVER_NAME).filter(|_| program.is_some_and(|program| entries.is_our_program(&program)));
+            ours.map(|server| server.remove()).is_some()
+        });
+    }
+
+    fn add_hook(&mut self, event: &str, entries: &Entries) -> Result<()> {
+        let is_flat = entries.hooks.nesting == Nesting::Flat;
+        if is_flat && self.top()?.get("version").is_none() {
+            self.top()?.insert(0, "version", json!(1));
+        }
+        let list = self.section("hooks")?.array_value_or_create(event);
+        let list = list.with_context(|| format!("`hooks.{event}` is not a list"))?;
+        let lists = if is_flat {
+            vec![list.clone()]
+        } else {
+            objects(&list).filter_map(|group| group.array_value("hooks")).collect()
+        };
+        let (line, timeout) = (entries.hook_command.as_str(), entries.hooks.timeout);
+        if let Some(handler) = lists.iter().flat_map(objects).find(|handler| is_ours(handler, entries)) {
+            set(&handler, "command", line);
+        } else if is_flat {
+            list.append(json!({ "command": line, "timeout": timeout }));
+        } else {
+            list.append(json!({ "hooks": [{ "type": "command", "command": line, "timeout": timeout }] }));
+        }
+        Ok(())
+    }
+
+    fn remove_hooks(&mut self, entries: &Entries) {
+        self.prune("hooks", |hooks| {
+            let mut removed = false;
+            for event in hooks.properties() {
+                if let Some(list) = event.array_value().filter(|list| remove_ours(list, entries)) {
+                    removed = true;
+                    if is_blank(&list) {
+                        event.remove();
+                    }
+                }
+            }
+            removed
+        });
+    }
+}
+
+/// Removes our handlers, and the groups that held nothing else. Says whether there were any.
+fn remove_ours(list: &CstArray, entries: &Entries) -> bool {
+    let mut removed = false;
+    for entry in objects(list) {
+        let group = entry.array_value("hooks").filter(|handlers| remove_ours(handlers, entries));
+        removed |= group.is_some();
+        if is_ours(&entry, entries) || group.is_some_and(|handlers| is_blank(&handlers)) {
+            entry.remove();
+            removed = true;
+        }
+    }
+    removed
+}
+
+fn is_ours(handler: &CstObject, entries: &Entries) -> bool {
+    command(handler).is_some_and(|command| entries.is_our_hook(&command))
+}
+
+fn command(object: &CstObject) -> Option<String> {
+    object.get("command")?.value()?.as_string_lit()?.decoded_value().ok()
+}
+
+fn objects(list: &CstArray) -> impl Iterator<Item = CstObject> + use<> {
+    list.elements().into_iter().filter_map(|element: CstNode| element.as_object())
+}
+
+/// Holds nothing between its brackets, not even a comment.
+fn is_blank(container: &impl ToString) -> bool {
+    container.to_string().chars().filter(|c| !c.is_whitespace()).count() == 2
+}
+
+/// Leaves a value that is already right as it was written.
+fn set(object: &CstObject, name: &str, value: impl Into<CstInputValue> + Into<serde_json::Value> + Clone) {
+    match object.get(name) {
+        Some(property) if property.to_serde_value() == Some(value.clone().into()) => {}
+        Some(property) => property.set_value(value.into()),
+        None => drop(object.append(name, value.into())),
+    }
+}

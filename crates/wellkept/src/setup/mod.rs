@@ -1,0 +1,134 @@
+//! `kept setup`: registers the MCP server and the hooks with the tools on this machine.
+
+mod entry;
+mod file;
+mod json;
+mod plan;
+mod toml;
+mod tools;
+
+use std::path::{Path, PathBuf};
+use std::{env, fmt};
+
+use anyhow::{Context, Result, bail};
+use clap::ValueEnum;
+use serde_json::json;
+use wellkept_core::visible;
+
+use self::plan::{Machine, Plan};
+pub(crate) use self::tools::Tool;
+use crate::session::{self, Reported, Session};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  kept setup\n  kept setup codex --yes\n  kept setup --remove")]
+pub(crate) struct Setup {
+    /// Only these tools, whether or not they have been run here. Default: all that are found
+    #[arg(value_name = "TOOL", ignore_case = true)]
+    tools: Vec<Tool>,
+    /// Take Wellkept's entries out again. The vault is not touched
+    #[arg(long)]
+    remove: bool,
+    /// Make the changes without asking
+    #[arg(short, long)]
+    yes: bool,
+}
+
+/// What setup would do or, once it is `done`, what it did.
+struct Report {
+    plans: Vec<Plan>,
+    connect: bool,
+    done: bool,
+}
+
+impl Setup {
+    pub(crate) fn run(self, session: &Session) -> Result<()> {
+        let mut report = self.plan(session)?;
+        if !session.json {
+            session.print(&(), || visible(&report.to_string()).to_string())?;
+        }
+        if self.yes || report.changed().next().is_none() || session.confirm("Make these changes?")? {
+            session.notices(&report.plans.iter_mut().flat_map(Plan::apply).collect::<Vec<_>>());
+            report.done = true;
+        }
+        session.print(&report.to_json(), || format!("\n{}", report.next_steps().join("\n")))?;
+        if report.plans.iter().all(|plan| plan.problems.is_empty()) { Ok(()) } else { bail!(Reported) }
+    }
+
+    fn plan(&self, session: &Session) -> Result<Report> {
+        let machine = Machine {
+            home: &session::home()?,
+            variable: &|name| session::variable(name).map(PathBuf::from),
+            program: &program()?,
+            vault: Some(session.vault.folder()).filter(|vault| !is_default(vault)),
+        };
+        let is_chosen =
+            |tool: &&Tool| if self.tools.is_empty() { machine.has(**tool) } else { self.tools.contains(tool) };
+        let plans =
+            Tool::value_variants().iter().filter(is_chosen).map(|tool| Plan::new(*tool, !self.remove, &machine));
+        Ok(Report { plans: plans.collect::<Result<_>>()?, connect: !self.remove, done: false })
+    }
+}
+
+/// Whether a tool will find this vault unaided, though it may not pass the person's variables on.
+fn is_default(vault: &Path) -> bool {
+    session::variable("XDG_DATA_HOME").is_none() && session::default_vault().is_ok_and(|default| default == vault)
+}
+
+/// This program by its name on the search path, if it has one: a package manager's link outlives an upgrade.
+fn program() -> Result<PathBuf> {
+    let real = env::current_exe().and_then(|path| path.canonicalize()).context("kept cannot find its own file")?;
+    let name = format!("kept{}", env::consts::EXE_SUFFIX);
+    let folders = env::var_os("PATH").unwrap_or_default();
+    let is_us = |path: &PathBuf| path.is_absolute() && path.canonicalize().is_ok_and(|path| path == real);
+    Ok(env::split_paths(&folders).map(|folder| folder.join(&name)).find(is_us).map_or_else(env::current_exe, Ok)?)
+}
+
+impl Report {
+    fn changed(&self) -> impl Iterator<Item = Tool> {
+        self.plans.iter().filter(|plan| !plan.changes.is_empty()).map(|plan| plan.tool)
+    }
+
+    /// What became of the plan, and what is left for the person to do.
+    fn next_steps(&self) -> Vec<&'static str> {
+        if self.plans.is_empty() {
+            vec!["No tool was found in your home folder. Name one to set it up anyway, as in `kept setup claude-code`."]
+        } else if !self.done {
+            vec!["Nothing was changed. Run this again with --yes to make these changes."]
+        } else if self.changed().next().is_none() {
+            vec!["Nothing was changed."]
+        } else if self.connect {
+            self.changed().map(Tool::last_step).chain(["Run `kept import` to keep the history so far."]).collect()
+        } else {
+            vec!["Removed. Your vault is as it was."]
+        }
+    }
+
+    fn to_json(&self) -> serde_json::Value {
+        json!({
+            "items": self.plans.iter().flat_map(|plan| &plan.changes).collect::<Vec<_>>(),
+            "problems": self.plans.iter().flat_map(|plan| &plan.problems).collect::<Vec<_>>(),
+            "next_steps": self.next_steps(),
+            "done": self.done,
+        })
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for plan in &self.plans {
+            let state = match plan.changes.is_empty() && plan.problems.is_empty() {
+                true if self.connect => ": already connected",
+                true => ": not connected",
+                false => "",
+            };
+            writeln!(f, "{}{state}", plan.tool.title())?;
+            for change in &plan.changes {
+                writeln!(f, "  {}\n    {}", change.file.path.display(), change.changes.join("\n    "))?;
+            }
+            for problem in &plan.problems {
+                writeln!(f, "  {}\n    ! {}", problem.path, problem.message)?;
+            }
+        }
+        Ok(())
+    }
+}

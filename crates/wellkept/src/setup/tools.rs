@@ -1,0 +1,111 @@
+//! What each tool calls things, and where it keeps its settings.
+
+use std::path::{Path, PathBuf};
+
+/// A tool that `kept setup` can connect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Tool {
+    ClaudeCode,
+    Codex,
+    #[value(alias = "gemini-cli")]
+    Gemini,
+    Cursor,
+    ClaudeDesktop,
+}
+
+/// How a file nests its hooks.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Nesting {
+    /// An event holds groups, and a group holds handlers. Any other shape makes the tool drop all its settings.
+    Grouped,
+    Flat,
+}
+
+pub(super) struct Hooks {
+    /// The start, the end of a turn, compaction and the exit.
+    pub events: [&'static str; 4],
+    pub nesting: Nesting,
+    pub timeout: u32,
+}
+
+/// Where a tool's settings are.
+pub(super) struct Files {
+    /// It exists once the tool has been run.
+    pub folder: PathBuf,
+    pub servers: PathBuf,
+    pub hooks: Option<PathBuf>,
+}
+
+impl Tool {
+    /// Its name on our command line.
+    pub(crate) fn id(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "claude-code",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Cursor => "cursor",
+            Self::ClaudeDesktop => "claude-desktop",
+        }
+    }
+
+    pub(super) fn title(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "Claude Code",
+            Self::Codex => "Codex",
+            Self::Gemini => "Gemini CLI",
+            Self::Cursor => "Cursor",
+            Self::ClaudeDesktop => "Claude Desktop",
+        }
+    }
+
+    pub(super) fn files(self, home: &Path, variable: &dyn Fn(&str) -> Option<PathBuf>) -> Files {
+        let within = |folder: PathBuf, servers: &str, hooks: Option<&str>| Files {
+            servers: folder.join(servers),
+            hooks: hooks.map(|name| folder.join(name)),
+            folder,
+        };
+        let folder = |name: &str, otherwise: &str| variable(name).unwrap_or_else(|| home.join(otherwise));
+        match self {
+            Self::ClaudeCode => Files {
+                servers: folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
+                ..within(folder("CLAUDE_CONFIG_DIR", ".claude"), "", Some("settings.json"))
+            },
+            Self::Codex => within(folder("CODEX_HOME", ".codex"), "config.toml", Some("hooks.json")),
+            Self::Gemini => {
+                within(folder("GEMINI_CLI_HOME", "").join(".gemini"), "settings.json", Some("settings.json"))
+            }
+            Self::Cursor => within(home.join(".cursor"), "mcp.json", Some("hooks.json")),
+            Self::ClaudeDesktop => {
+                let applications = match std::env::consts::OS {
+                    "macos" => home.join("Library/Application Support"),
+                    "windows" => folder("APPDATA", r"AppData\Roaming"),
+                    _ => folder("XDG_CONFIG_HOME", ".config"),
+                };
+                within(applications.join("Claude"), "claude_desktop_config.json", None)
+            }
+        }
+    }
+
+    /// The timeout is three seconds, the most that Codex gives a hook at exit. Gemini CLI counts in milliseconds.
+    pub(super) fn hooks(self) -> Hooks {
+        let (events, nesting, timeout) = match self {
+            Self::Gemini => (["SessionStart", "AfterAgent", "PreCompress", "SessionEnd"], Nesting::Grouped, 3000),
+            Self::Cursor => (["sessionStart", "stop", "preCompact", "sessionEnd"], Nesting::Flat, 3),
+            _ => (["SessionStart", "Stop", "PreCompact", "SessionEnd"], Nesting::Grouped, 3),
+        };
+        Hooks { events, nesting, timeout }
+    }
+
+    /// What is left for the person to do once the tool is connected.
+    pub(super) fn last_step(self) -> &'static str {
+        match self {
+            Self::ClaudeCode => "Start a new Claude Code session.",
+            Self::Codex => "In Codex, open /hooks and trust the `kept hook codex` entries. It skips them until you do.",
+            Self::Gemini => "Start a new Gemini CLI session.",
+            Self::Cursor => "Restart Cursor.",
+            Self::ClaudeDesktop => {
+                "Restart Claude Desktop. It has no hooks: to keep its chats, export your data and `kept import` the zip."
+            }
+        }
+    }
+}

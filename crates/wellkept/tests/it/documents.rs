@@ -1,0 +1,103 @@
+//! Keeping documents, finding and citing their passages, and following their files.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::home::{Home, feed, text};
+
+const TERMS: &str =
+    "# Terms\n\nWhat Brindle and we have agreed.\n\n## Late fees\n\nAfter a week,\ntwo percent a month.\n";
+
+fn string(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+#[test]
+fn a_document_has_a_map_and_its_passages_are_placed() {
+    let home = Home::new();
+    home.write("délais/terms.md", TERMS);
+    let id = home.json(&["add", "délais"])["items"][0]["id"].take();
+    let map = &home.json(&["show", "délais/terms.md"])["item"];
+    assert_eq!([&map["id"], &map["title"], &map["text"]], [string(&id), "Terms", "What Brindle and we have agreed."]);
+    assert_eq!([&map["outline"][0]["lines"], &map["outline"][1]["anchor"]], [&json!([1, 8]), &json!("late-fees")]);
+    assert_eq!(home.json(&["show", string(&map["whole"])])["item"]["text"], TERMS);
+
+    let section = &home.json(&["show", &format!("{}#late-fees", string(&id))])["item"];
+    assert_eq!([&section["heading"], &section["lines"]], [&json!("Late fees"), &json!([5, 8])]);
+    assert!(home.run(&["show", string(&section["citation"])]).contains("Terms › Late fees, lines 5-8"));
+    assert!(home.fail(&["show", "délais/terms.md#nope"]).1.contains("lists its anchors"));
+    assert_eq!(home.json(&["list", "documents"])["items"][0]["id"], id);
+}
+
+#[test]
+fn a_changed_file_is_revised_at_the_next_import_and_old_citations_open_the_old_words() {
+    let home = Home::new();
+    let file = home.write("terms.md", TERMS);
+    home.run(&["add", "terms.md"]);
+    let note = &home.json(&["remember", "Fees are 2%.", "--cite", "terms.md", "--quote", "two percent"])["item"];
+    home.write("terms.md", TERMS);
+    assert_eq!([&home.json(&["import"])["revised"], &home.json(&["add", "terms.md"])["new"]], [0, 0]);
+
+    home.write("terms.md", TERMS.replace("two", "three"));
+    assert_eq!(home.json(&["import"])["revised"], 1);
+    fs::remove_file(file).unwrap();
+    fs::remove_dir_all(home.path("vault/.cache")).unwrap();
+    assert_eq!(home.json(&["import"])["problems"], json!([]));
+    let old = &home.json(&["show", string(&note["cites"][0]["citation"])])["item"];
+    assert_eq!(
+        [&old["quote"], &old["lines"], &old["flags"]],
+        [&json!("two percent"), &json!([8, 8]), &json!(["outdated"])]
+    );
+    assert_eq!(home.json(&["show", string(&note["id"])])["item"]["flags"], json!(["stale"]));
+    assert_eq!(home.json(&["show", "terms.md"])["item"]["revisions"].as_array().unwrap().len(), 2);
+    assert!(home.run(&["verify"]).contains("all is sound"));
+}
+
+#[test]
+fn a_skipped_file_is_listed_with_the_reason() {
+    let home = Home::new();
+    for (name, bytes) in
+        [("a.md", &b"Words."[..]), ("b.png", b"\0"), ("c.pdf", b"%PDF-"), ("d.log", b"x"), (".gitignore", b"*.log")]
+    {
+        home.write(&format!("docs/{name}"), bytes);
+    }
+    let output = feed(&mut home.command(&["add", "docs"]), "");
+    assert!(output.status.success() && text(&output.stdout).contains("Kept 1 document: 1 new"));
+    let skipped = text(&output.stderr);
+    assert!(
+        skipped.lines().count() == 2
+            && skipped.contains("b.png: it is not text")
+            && skipped.contains("c.pdf: it is not a PDF")
+    );
+    for (path, reason) in
+        [("docs/b.png", "not text"), ("gone.md", "Check the path"), ("vault/kept.toml", "part of the vault")]
+    {
+        let (status, message) = home.fail(&["add", "docs/a.md", path]);
+        assert!(status == 1 && message.contains(reason), "{message}");
+    }
+}
+
+#[test]
+fn an_agent_can_neither_add_nor_revise_a_public_document() {
+    let home = Home::new();
+    home.write("terms.md", TERMS);
+    home.run(&["space", "create", "help", "--purpose", "For customers", "--audience", "public"]);
+    let as_agent = |arguments: &[&str]| feed(home.command(arguments).env("KEPT_AGENT", "bot"), "");
+    assert!(text(&as_agent(&["add", "terms.md", "--space", "help"]).stderr).contains("only the person"));
+    home.run(&["add", "terms.md", "--space", "help"]);
+    home.write("terms.md", "Changed.");
+    assert!(text(&as_agent(&["import", "--json"]).stdout).contains("\"revised\":0"));
+    assert_eq!(home.json(&["import"])["revised"], 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_in_a_documents_place_is_not_followed() {
+    let home = Home::new();
+    let (file, private) = (home.write("terms.md", TERMS), home.write("diary.md", "Private."));
+    home.run(&["add", "terms.md"]);
+    fs::remove_file(&file).unwrap();
+    std::os::unix::fs::symlink(private, file).unwrap();
+    assert_eq!(home.json(&["import"])["revised"], 0);
+}
