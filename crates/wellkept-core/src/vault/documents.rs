@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::item::{Flag, Item, ItemType};
 use super::view::{View, cited};
+use crate::evidence::document::map::slug;
 use crate::evidence::revision::Revision;
 use crate::{Citation, Error, Origin, Place, Result};
 
@@ -108,7 +109,7 @@ impl View<'_> {
 
     /// The section of a document that has this anchor, with its subsections.
     pub(super) fn anchored(&self, document: Citation, anchor: &str) -> Result<Citation> {
-        let (revision, anchor) = (self.revision(document)?, anchor.trim().to_lowercase());
+        let (revision, anchor) = (self.revision(document)?, slug(anchor.trim()));
         let map = revision.map(self.files())?;
         let section = map.sections().find(|(section, _)| section.anchor == anchor);
         section.map(|(_, bytes)| revision.citation().narrowed(bytes)).ok_or_else(|| {

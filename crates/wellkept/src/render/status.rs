@@ -33,6 +33,9 @@ impl Renderer {
             Some(at) => format!("last worked at {}", minute(at)),
             None if <Tool as clap::ValueEnum>::from_str(tool, false).is_err() => "only by `kept import`".to_owned(),
             None if log.last_error.is_some() => "has not worked yet".to_owned(),
+            None if tool == "codex" => {
+                "no hook has run yet. Run `kept setup`, and trust its hooks in /hooks.".to_owned()
+            }
             None => "no hook has run yet. Run `kept setup`.".to_owned(),
         };
         let error = log.last_error.as_ref().map(|error| format!("at {}, {}", minute(error.at), error.cause));

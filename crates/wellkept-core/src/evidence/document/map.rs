@@ -5,6 +5,8 @@ use std::fmt;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 /// Blocks are joined into a passage up to this size, and a longer block is cut.
 const PASSAGE_BYTES: usize = 1200;
@@ -208,7 +210,10 @@ fn synopsis(draft: &Draft) -> String {
     let prose = || draft.blocks.iter().filter(|block| block.role == Role::Prose).map(words);
     let is_sentence = |text: &&str| text.len() >= 24 && (text.ends_with(['.', '。', '?', '!']) || text.contains(". "));
     let first = prose().take(20).find(is_sentence).or(prose().next()).or(draft.blocks.first().map(words));
-    one_line(first.unwrap_or_default(), SYNOPSIS_BYTES)
+    // Source code often opens with a comment that says what it is for; its signs say nothing.
+    let is_sign = |word: &&str| word.chars().all(|c| "/!#*".contains(c));
+    let lines = first.unwrap_or_default().lines().flat_map(|line| line.split_whitespace().skip_while(is_sign));
+    one_line(&lines.collect::<Vec<_>>().join(" ").replace(r#"""""#, ""), SYNOPSIS_BYTES)
 }
 
 fn one_line(text: &str, most: usize) -> String {
@@ -219,10 +224,14 @@ fn one_line(text: &str, most: usize) -> String {
     }
 }
 
+/// The anchor that a heading has, or that somebody means by typing this.
+pub(crate) fn slug(title: &str) -> String {
+    let slug = title.to_lowercase().replace(' ', "-");
+    slug.nfc().filter(|&c| c.is_alphanumeric() || is_combining_mark(c) || c == '-' || c == '_').collect()
+}
+
 fn anchor(title: &str, taken: &mut HashMap<String, u32>) -> String {
-    let mut base = title.to_lowercase().replace(' ', "-");
-    base.retain(|c| c.is_alphanumeric() || c == '-' || c == '_');
-    let base = if base.is_empty() { "section".to_owned() } else { base };
+    let base = Some(slug(title)).filter(|slug| !slug.is_empty()).unwrap_or_else(|| "section".to_owned());
     let mut anchor = base.clone();
     while taken.contains_key(&anchor) {
         let repeats = taken.entry(base.clone()).or_default();

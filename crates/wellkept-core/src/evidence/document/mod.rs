@@ -43,17 +43,21 @@ fn read(path: &Path, bytes: Vec<u8>) -> Result<Contents, String> {
         (pdf::read(&bytes)?, bytes)
     } else {
         let text = decode(&bytes)?;
+        let lines = text.replace("\r\n", "\n").replace('\r', "\n");
         let draft = match &*extension {
-            kind if MARKDOWN.contains(&kind) => text::markdown(&text),
-            kind if HTML.contains(&kind) => html::read(&text),
-            "txt" | "text" | "rst" | "" => text::prose(&text),
-            _ => text::code(&text),
+            kind if MARKDOWN.contains(&kind) => text::markdown(lines),
+            kind if HTML.contains(&kind) => html::read(&lines),
+            "txt" | "text" | "rst" | "" => text::prose(lines),
+            _ => text::code(lines),
         };
         (draft, text.into_bytes())
     };
     let map = Map::of(&draft);
     if map.passages.is_empty() {
-        return Err("it holds no text. If it is a scan, run it through OCR first.".to_owned());
+        return Err(format!(
+            "it holds no text.{}",
+            if extension == "pdf" { " If it is a scan, run it through OCR first." } else { "" }
+        ));
     }
     let has_title = MARKDOWN.contains(&&*extension) || HTML.contains(&&*extension);
     let title = map.outline.first().filter(|first| has_title && first.level == 1 && !first.title.is_empty());
@@ -63,7 +67,7 @@ fn read(path: &Path, bytes: Vec<u8>) -> Result<Contents, String> {
 fn decode(bytes: &[u8]) -> Result<String, String> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\0') {
-        Err("it is not text, HTML or PDF. Export it as one of those.".to_owned())
+        Err("it is not text: it holds NUL bytes, as binary files do. Export it as text or PDF.".to_owned())
     } else if is_malformed {
         Err("it is not in UTF-8. If it is text, save it as UTF-8.".to_owned())
     } else if text.len() > MOST_TEXT_BYTES {

@@ -50,11 +50,19 @@ fn the_way_a_file_was_saved_changes_nothing() {
 }
 
 #[test]
+fn anchors_and_lines_do_not_depend_on_how_accents_and_line_ends_are_stored() {
+    let (map, _) = map("a.html", "<p>x</p>\r<h1>Cafe\u{301}</h1>\r<h1>हिन्दी</h1>");
+    assert_eq!([&map.outline[0].anchor, &map.outline[1].anchor], ["café", "हिन्दी"]);
+    assert_eq!(map.passages[2].place, Place::Lines(3, 3));
+}
+
+#[test]
 fn code_is_cut_at_its_definitions() {
     let (map, _) =
-        map("a.rs", "use x;\n\n/// Adds.\n#[inline]\npub fn add(a: u8) {\n    fn inner() {}\n}\nstruct Sum;\n");
+        map("a.rs", "//! Sums.\n\n/// Adds.\n#[inline]\npub fn add(a: u8) {\n    fn inner() {}\n}\nstruct Sum;\n");
     let outline: Vec<_> =
         map.outline.iter().map(|section| (&*section.title, map.passages[section.passage].place)).collect();
+    assert_eq!(map.synopsis, "Sums.");
     assert_eq!(outline, [("fn add", Place::Lines(3, 7)), ("struct Sum", Place::Lines(8, 8))]);
 }
 

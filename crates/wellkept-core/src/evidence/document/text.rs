@@ -11,8 +11,7 @@ use super::map::{Block, Draft, Place, Role};
 /// What begins on a line, by the line's index.
 type Starts = BTreeMap<usize, Role>;
 
-pub(super) fn markdown(text: &str) -> Draft {
-    let text = unix_lines(text);
+pub(super) fn markdown(text: String) -> Draft {
     let line_ends: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
     let mut starts = Starts::new();
     let (mut depth, mut in_heading) = (0, false);
@@ -54,8 +53,7 @@ fn extend_title(starts: &mut Starts, words: &str) {
 }
 
 /// A line that is underlined is a heading, as in reStructuredText and in plain notes.
-pub(super) fn prose(text: &str) -> Draft {
-    let text = unix_lines(text);
+pub(super) fn prose(text: String) -> Draft {
     let heading = |(index, (title, rule)): (usize, (&str, &str))| {
         let is_rule = |sign: &char| rule.len() >= 3 && rule.trim_end().trim_matches(*sign).is_empty();
         let level = ['=', '-', '~', '^'].iter().position(is_rule).filter(|_| !rule.trim().is_empty())?;
@@ -66,7 +64,7 @@ pub(super) fn prose(text: &str) -> Draft {
 }
 
 /// Each definition at the left margin is a heading, and takes the comments and attributes above it along.
-pub(super) fn code(text: &str) -> Draft {
+pub(super) fn code(text: String) -> Draft {
     static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
         let modifiers =
             r"pub(?:\([a-z ]+\))?|export|default|public|private|internal|abstract|final|static|async|unsafe";
@@ -74,7 +72,6 @@ pub(super) fn code(text: &str) -> Draft {
         Regex::new(&format!(r"^(?:(?:{modifiers}) )*((?:{keywords})[ <](?:\([^)]*\) )?[^({{=;]+)"))
             .expect("the pattern is valid")
     });
-    let text = unix_lines(text);
     let mut starts = Starts::new();
     let mut preamble = None;
     for (index, line) in text.lines().enumerate() {
@@ -85,10 +82,6 @@ pub(super) fn code(text: &str) -> Draft {
         preamble = line.trim_start().starts_with(['/', '#', '@', '*']).then(|| preamble.unwrap_or(index));
     }
     draft(text, starts, || Role::Other)
-}
-
-fn unix_lines(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Cuts at blank lines and at `starts`.
