@@ -18,7 +18,10 @@ pub(super) fn overview(session: &Session) -> Result<()> {
     let status = read_status(session)?;
     session.print(&status, || {
         let next = match status.proposals + status.flagged {
-            0 if status.conversations == 0 => "kept import         seal the conversations that your tools have on disk",
+            0 if status.conversations == 0 => {
+                "kept import         seal the conversations that your tools have on disk\n      \
+                kept setup          connect your tools, so that they capture and recall by themselves"
+            }
             0 => "kept search WORDS   find what was said or decided",
             _ => "kept review         decide on what is waiting",
         };
