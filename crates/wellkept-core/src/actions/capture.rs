@@ -109,8 +109,10 @@ impl Person {
                 self.files().read_state(&format!("{LOGS}/{}", log.name))?;
         }
         let view = self.view(&Filter::default())?;
-        for (tool, path) in places.histories() {
-            let survey = sources::survey(&path, self.clock().zone(), &|file| bookmark_of(&view.catalog, file))?;
+        let exclusions = sources::Exclusions::of(self.files())?;
+        for (tool, path) in places.histories().into_iter().filter(|(tool, _)| !exclusions.cover_tool(tool)) {
+            let survey =
+                sources::survey(&path, self.clock().zone(), &exclusions, &|file| bookmark_of(&view.catalog, file))?;
             let capture = tools.entry(tool.to_owned()).or_default();
             capture.files += survey.files;
             capture.unread += survey.unread;

@@ -15,7 +15,8 @@ use crate::evidence::redact::redact;
 use crate::evidence::segment::Header;
 use crate::id::{Noun, fingerprint};
 use crate::recall::terms::{Analyser, is_stop_word};
-use crate::sources::{self, Bookmark, Heading, Heard, Key, Sink};
+use crate::sources::memories::is_memory;
+use crate::sources::{self, Bookmark, Exclusions, Heading, Heard, Key, Sink};
 use crate::vault::change::Change;
 use crate::{Caller, Error, Filter, Id, Origin, Places, Problem, Result};
 
@@ -27,7 +28,11 @@ const HURRIED_BATCH: Duration = Duration::from_millis(50);
 pub enum ImportFrom<'a> {
     /// Every tool's history.
     Discovered(&'a Places),
-    /// Files, folders or zips.
+    /// Claude Code's auto-memory, as proposals.
+    DiscoveredMemories(&'a Places),
+    /// Markdown files or folders of them, as proposals.
+    Memories(&'a [PathBuf]),
+    /// Files, folders or zips. A `MEMORY.md` or its folder is taken as memories.
     Paths(&'a [PathBuf]),
     Stream(&'a mut dyn Read),
 }
@@ -41,6 +46,10 @@ pub struct Imported {
     pub problems: Vec<Problem>,
     pub tools: BTreeMap<String, ToolCount>,
     pub files: usize,
+    /// Notes proposed from memory files.
+    pub proposals: usize,
+    /// Conversations, files and folders that the settings kept out.
+    pub excluded: usize,
     /// Documents whose file had changed, and that have a new revision.
     pub revised: usize,
     /// Something that was named could not be imported at all.
@@ -66,25 +75,13 @@ impl Caller {
         progress: &mut dyn FnMut(&Imported),
     ) -> Result<Imported> {
         let view = self.view(&Filter::default())?;
-        let space = space.map(|name| view.space_for_conversations(name).map(|space| space.id)).transpose()?;
+        let chosen = space.map(|name| view.space_for_conversations(name).map(|space| space.id)).transpose()?;
         let bookmarks = view.catalog.folder.clone().map(|folder| Catalog::open(self.files(), folder)).transpose()?;
         drop(view);
-        let mut import = Import::new(self, space, bookmarks, progress);
-        let zone = self.clock().zone();
-        match from {
-            ImportFrom::Discovered(places) => {
-                sources::discover(places)
-                    .iter()
-                    .try_for_each(|path| sources::read_path(path, zone, &mut import).map(drop))?;
-            }
-            ImportFrom::Paths(paths) => {
-                for path in paths {
-                    import.report.failed |= !sources::read_path(path, zone, &mut import)?;
-                }
-            }
-            ImportFrom::Stream(input) => import.report.failed |= !sources::read_stream(input, zone, &mut import)?,
-        }
+        let mut import = Import::new(self, chosen, bookmarks, progress)?;
+        let memories = import.read(from)?;
         import.flush()?;
+        self.propose_memories(&memories, space, &mut import.report)?;
         import.report.suggestion = import.latest_prompt.as_ref().and_then(|(_, prompt)| telling_words(prompt));
         let documents = self.revise_documents()?;
         import.report.revised = documents.revised;
@@ -96,7 +93,7 @@ impl Caller {
     pub(super) fn import_until(&self, paths: &[PathBuf], deadline: Instant) -> Result<Imported> {
         let folder = Change::begin(&self.vault)?.catalog.folder.clone();
         let (bookmarks, mut progress) = (folder.map(|folder| Catalog::open(self.files(), folder)), |_: &Imported| ());
-        let mut import = Import::new(self, None, bookmarks.transpose()?, &mut progress);
+        let mut import = Import::new(self, None, bookmarks.transpose()?, &mut progress)?;
         import.deadline = Some(deadline);
         for path in paths {
             import.report.failed |= !sources::read_path(path, self.clock().zone(), &mut import)?;
@@ -106,15 +103,21 @@ impl Caller {
     }
 }
 
+/// A heading's project, folder and remote.
+type ProjectClues = (Option<String>, Option<PathBuf>, Option<String>);
+
 struct Import<'a> {
     caller: &'a Caller,
     space: Option<Id>,
     saved_bookmarks: Option<Catalog>,
     progress: &'a mut dyn FnMut(&Imported),
     report: Imported,
+    exclusions: Exclusions,
+    /// A source may name the project just once, and that must keep out the turns after it too.
+    excluded: HashSet<Id>,
     deadline: Option<Instant>,
     file: Rc<Path>,
-    projects: HashMap<(PathBuf, Option<String>), Project>,
+    projects: HashMap<ProjectClues, Option<Project>>,
     latest_prompt: Option<(Option<jiff::Timestamp>, String)>,
     /// Conversations and files with turns that were turned away.
     refused: HashSet<Id>,
@@ -149,7 +152,12 @@ impl Sink for Import<'_> {
         };
         let turn = prepare(Id::derived(Noun::Turn, identity), said);
         let is_latest = self.latest_prompt.as_ref().is_none_or(|(at, _)| *at <= turn.said.at);
-        if is_latest && turn.said.via == Some(crate::Via::Prompt) && (25..2000).contains(&turn.said.text.len()) {
+        let may_show = self.caller.is_person() || !heading.private;
+        if is_latest
+            && may_show
+            && turn.said.via == Some(crate::Via::Prompt)
+            && (25..2000).contains(&turn.said.text.len())
+        {
             self.latest_prompt = Some((turn.said.at, turn.said.text.clone()));
         }
         self.bytes += turn.said.text.len() + 400;
@@ -166,6 +174,25 @@ impl Sink for Import<'_> {
     fn problem(&mut self, problem: Problem) {
         self.report.problems.push(problem);
     }
+
+    fn excludes_path(&mut self, path: &Path) -> bool {
+        let is_excluded = self.exclusions.cover_path(path);
+        self.report.excluded += usize::from(is_excluded);
+        is_excluded
+    }
+
+    fn excludes(&mut self, heading: &Heading) -> bool {
+        if self.exclusions.is_empty() {
+            return false;
+        }
+        let (conversation, project) = (conversation_id(heading), self.project(heading));
+        if self.exclusions.cover_tool(&heading.tool)
+            || self.exclusions.cover_work(heading.folder.as_deref(), project.as_ref())
+        {
+            self.report.excluded += usize::from(self.excluded.insert(conversation));
+        }
+        self.excluded.contains(&conversation)
+    }
 }
 
 impl<'a> Import<'a> {
@@ -174,9 +201,11 @@ impl<'a> Import<'a> {
         space: Option<Id>,
         saved: Option<Catalog>,
         progress: &'a mut dyn FnMut(&Imported),
-    ) -> Self {
-        Self {
+    ) -> Result<Self> {
+        Ok(Self {
             caller,
+            exclusions: Exclusions::of(caller.files())?,
+            excluded: HashSet::new(),
             space,
             saved_bookmarks: saved,
             progress,
@@ -192,12 +221,51 @@ impl<'a> Import<'a> {
             bookmarks: HashMap::new(),
             bytes: 0,
             begun: Instant::now(),
+        })
+    }
+
+    /// Reads the conversations, and returns the paths of the memory files.
+    fn read(&mut self, from: ImportFrom<'_>) -> Result<Vec<PathBuf>> {
+        let zone = self.caller.clock().zone();
+        match from {
+            ImportFrom::Discovered(places) => self.read_histories(places)?,
+            ImportFrom::DiscoveredMemories(places) => return Ok(places.memories()),
+            ImportFrom::Memories(paths) => return Ok(paths.to_vec()),
+            ImportFrom::Stream(input) => self.report.failed |= !sources::read_stream(input, zone, self)?,
+            ImportFrom::Paths(paths) => {
+                let (memories, histories): (Vec<_>, _) = paths.iter().cloned().partition(|path| is_memory(path));
+                for path in histories {
+                    self.report.failed |= !sources::read_path(&path, zone, self)?;
+                }
+                return Ok(memories);
+            }
         }
+        Ok(Vec::new())
+    }
+
+    fn read_histories(&mut self, places: &Places) -> Result<()> {
+        for (tool, path) in places.histories() {
+            if self.exclusions.cover_tool(tool) {
+                self.report.excluded += 1;
+            } else {
+                sources::read_history(&path, self.caller.clock().zone(), self)?;
+            }
+        }
+        if self.saved_bookmarks.is_none() && !places.memories().is_empty() {
+            let notice = "Claude Code has memory files too. To review them as proposals: kept import --memories";
+            self.report.notices.push(notice.to_owned());
+        }
+        Ok(())
+    }
+
+    fn project(&mut self, heading: &Heading) -> Option<Project> {
+        let clues = (heading.project.clone(), heading.folder.clone(), heading.remote.clone());
+        self.projects.entry(clues).or_insert_with(|| heading.recognise_project()).clone()
     }
 
     /// The conversation's part of the batch, with whatever more `heading` tells of it.
     fn conversation(&mut self, heading: &Heading) -> &mut Waiting {
-        let conversation = Id::derived(Noun::Conversation, &[&heading.tool, &heading.source]);
+        let conversation = conversation_id(heading);
         let place = *self.places.entry(conversation).or_insert_with(|| {
             let (tool, source) = (heading.tool.clone(), redact(&heading.source).into_owned());
             let header = Header { conversation, tool, source, title: None, project: None };
@@ -209,12 +277,7 @@ impl<'a> Import<'a> {
             header.title = Some(redact(title).into_owned());
         }
         if header.project.is_none() {
-            let of_folder = |folder: &PathBuf| {
-                let recognise = || Project::of_folder(folder, heading.remote.as_deref());
-                self.projects.entry((folder.clone(), heading.remote.clone())).or_insert_with(recognise).clone()
-            };
-            let named = heading.project.as_deref().map(|name| Project::named(&redact(name)));
-            header.project = named.or_else(|| heading.folder.as_ref().map(of_folder));
+            self.waiting[place].header.project = self.project(heading);
         }
         &mut self.waiting[place]
     }
@@ -249,6 +312,10 @@ impl<'a> Import<'a> {
         (self.progress)(&self.report);
         Ok(())
     }
+}
+
+fn conversation_id(heading: &Heading) -> Id {
+    Id::derived(Noun::Conversation, &[&heading.tool, &heading.source])
 }
 
 pub(super) fn bookmark_of(catalog: &Catalog, path: &Path) -> Result<Option<Bookmark>> {

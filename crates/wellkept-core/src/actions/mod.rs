@@ -5,6 +5,7 @@ pub(crate) mod capture;
 pub(crate) mod decide;
 pub(crate) mod import;
 pub(crate) mod list;
+mod memories;
 pub(crate) mod motions;
 pub(crate) mod remember;
 pub(crate) mod review;

@@ -6,7 +6,7 @@ use super::project::Project;
 use super::turn::Utterance;
 use crate::store::body::{Body, Seal, Shelf, salt};
 use crate::store::files::{Files, to_json};
-use crate::{Citation, Id, Origin, Result};
+use crate::{Citation, Id, Origin, Result, Via, shorten};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Header {
@@ -63,6 +63,15 @@ impl Segment {
         }
         let lines = [to_json(&FirstLine { salt: salt(), header: &self.header })].into_iter();
         Body::new(lines.chain(self.turns.iter().map(to_json)).fold(String::new(), |body, line| body + &line + "\n"))
+    }
+
+    /// Stands in for a title. It is never stored, so it goes when its turn is forgotten.
+    pub(crate) fn opening_words(&self) -> String {
+        let speech = self.turns.iter().filter(|turn| turn.is_speech());
+        let first = speech.clone().find(|turn| turn.said.via == Some(Via::Prompt)).or_else(|| speech.clone().next());
+        first
+            .and_then(|turn| turn.said.text.lines().next())
+            .map_or("Untitled".to_owned(), |line| shorten(line.trim(), 70))
     }
 
     /// Reads a segment that still matches its seal.

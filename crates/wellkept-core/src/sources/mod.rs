@@ -3,8 +3,10 @@
 mod archive;
 mod bookmark;
 mod calls;
+mod exclusions;
 mod formats;
 mod json;
+pub(crate) mod memories;
 mod places;
 mod reading;
 mod records;
@@ -18,10 +20,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::exclusions::Exclusions;
 pub use self::places::Places;
-pub(crate) use self::places::discover;
 pub(crate) use self::survey::survey;
-pub(crate) use self::walk::{read_path, read_stream};
+pub(crate) use self::walk::{read_history, read_path, read_stream};
+use crate::evidence::project::Project;
+use crate::evidence::redact::redact;
 use crate::evidence::turn::Utterance;
 use crate::{Problem, Result};
 
@@ -44,6 +48,14 @@ pub(crate) struct Heading {
     pub project: Option<String>,
     /// From an account export, which holds the person's private life.
     pub private: bool,
+}
+
+impl Heading {
+    /// Reads the repository's files, so it is worth remembering.
+    pub(crate) fn recognise_project(&self) -> Option<Project> {
+        let named = self.project.as_deref().map(|name| Project::named(&redact(name)));
+        named.or_else(|| Some(Project::of_folder(self.folder.as_ref()?, self.remote.as_deref())))
+    }
 }
 
 /// What makes a turn the same turn when it is met again. Keys are hashed into citations, so they must never change.
@@ -77,4 +89,14 @@ pub(crate) trait Sink {
     /// All of the current file up to this bookmark has been delivered. It is saved once those turns are sealed.
     fn bookmark(&mut self, bookmark: Bookmark) -> Result<()>;
     fn problem(&mut self, problem: Problem);
+
+    /// Whether a file or folder is to be left unopened.
+    fn excludes_path(&mut self, _: &Path) -> bool {
+        false
+    }
+
+    /// Whether a conversation is unwanted. A file that holds just that one is then read no further.
+    fn excludes(&mut self, _: &Heading) -> bool {
+        false
+    }
 }

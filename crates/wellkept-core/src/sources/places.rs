@@ -60,6 +60,12 @@ impl Places {
         all.filter(|(_, path)| path.exists()).collect()
     }
 
+    /// Claude Code's folders of auto-memory.
+    pub(crate) fn memories(&self) -> Vec<PathBuf> {
+        let folders = self.claude.iter().flat_map(|root| in_each(&root.join("projects"), "memory"));
+        folders.filter(|folder| !children(folder).is_empty()).collect()
+    }
+
     fn of_cursor(&self) -> Vec<PathBuf> {
         let mut paths = Vec::new();
         for user in self.applications.iter().map(|base| base.join("Cursor/User")) {
@@ -85,9 +91,21 @@ impl Places {
     }
 }
 
-/// The history of every tool that has some.
-pub(crate) fn discover(places: &Places) -> Vec<PathBuf> {
-    places.histories().into_iter().map(|(_, path)| path).collect()
+/// The folder that a tool has named after its path, with dashes for all but letters and digits. Only the disk can undo that.
+pub(super) fn folder_named(name: &str) -> Option<PathBuf> {
+    fn words(name: &str) -> Vec<&str> {
+        name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect()
+    }
+    fn below(parent: &Path, wanted: &[&str]) -> Option<PathBuf> {
+        children(parent).into_iter().find_map(|child| {
+            match wanted.strip_prefix(&words(child.file_name()?.to_str()?)[..])? {
+                [] => Some(child.clone()),
+                rest if rest.len() < wanted.len() => below(&child, rest),
+                _ => None,
+            }
+        })
+    }
+    below(Path::new("/"), &words(name))
 }
 
 /// What a folder holds, in order; nothing if it cannot be listed.

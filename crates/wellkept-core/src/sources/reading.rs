@@ -126,7 +126,7 @@ impl<'a> Reading<'a> {
         let (mut record, mut marked) = (Record::default(), self.trail.offset);
         while records.advance(&mut record)? {
             self.take(&mut reader, &record, growing)?;
-            if record.open {
+            if record.open || (growing && self.scribe.excluded) {
                 break;
             }
             if growing && self.trail.offset - marked >= BOOKMARK_EVERY {
@@ -179,7 +179,8 @@ impl<'a> Reading<'a> {
     }
 
     pub(super) fn bookmark(&mut self, fill: impl FnOnce(&mut Mark)) -> Result<(), Stop> {
-        let Some(mut mark) = self.stamp.map(Mark::new) else { return Ok(()) };
+        // What is excluded today must still be found once the setting is gone.
+        let Some(mut mark) = self.stamp.map(Mark::new).filter(|_| !self.scribe.excluded) else { return Ok(()) };
         mark.companions.clone_from(&self.scribe.companions);
         fill(&mut mark);
         Ok(self.sink.bookmark(mark.encode())?)

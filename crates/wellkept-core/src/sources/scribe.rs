@@ -112,6 +112,8 @@ pub(super) struct Scribe<'a> {
     pub companions: Vec<Companion>,
     /// How many turns have been found in this file.
     pub found: u64,
+    /// Some of them were unwanted.
+    pub excluded: bool,
     message: Message,
     turns: Vec<Heard>,
     /// For each reason, the conversations that were left out for it.
@@ -122,7 +124,7 @@ impl<'a> Scribe<'a> {
     pub(super) fn new(path: &'a Path, zone: &'a TimeZone) -> Self {
         let (context, message) = (Context::default(), Message::new(Key::Position(0), None));
         let (companions, turns, left_out) = Default::default();
-        Self { path, zone, context, line: None, companions, found: 0, message, turns, left_out }
+        Self { path, zone, context, line: None, companions, found: 0, excluded: false, message, turns, left_out }
     }
 
     /// Starts a conversation. The turns of the one before must have been delivered.
@@ -219,6 +221,10 @@ impl<'a> Scribe<'a> {
     }
 
     pub(super) fn deliver(&mut self, sink: &mut dyn Sink) -> Result<()> {
+        if !self.turns.is_empty() && sink.excludes(&self.context.heading) {
+            self.turns.clear();
+            self.excluded = true;
+        }
         self.turns.drain(..).try_for_each(|turn| sink.turn(&self.context.heading, turn))
     }
 

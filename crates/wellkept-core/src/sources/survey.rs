@@ -5,7 +5,7 @@ use std::path::Path;
 use jiff::tz::TimeZone;
 
 use super::walk::files_under;
-use super::{Bookmark, Heading, Heard, Sink, read_path};
+use super::{Bookmark, Exclusions, Heading, Heard, Sink, read_path};
 use crate::{Error, Problem, Result};
 
 #[derive(Default)]
@@ -17,10 +17,15 @@ pub(crate) struct Survey {
 type Bookmarks<'a> = &'a dyn Fn(&Path) -> Result<Option<Bookmark>>;
 
 /// Each file is read from its bookmark as far as its first turn, so what is no transcript is not counted.
-pub(crate) fn survey(path: &Path, zone: &TimeZone, bookmarks: Bookmarks<'_>) -> Result<Survey> {
+pub(crate) fn survey(
+    path: &Path,
+    zone: &TimeZone,
+    exclusions: &Exclusions,
+    bookmarks: Bookmarks<'_>,
+) -> Result<Survey> {
     let mut survey = Survey::default();
-    for file in files_under(path) {
-        let mut probe = Probe { bookmarks, heard: false };
+    for file in files_under(path).into_iter().filter(|file| !exclusions.cover_path(file)) {
+        let mut probe = Probe { bookmarks, exclusions, heard: false };
         let is_transcript =
             read_path(&file, zone, &mut probe).or_else(|cause| probe.heard.then_some(true).ok_or(cause))?;
         survey.files += usize::from(is_transcript);
@@ -31,6 +36,7 @@ pub(crate) fn survey(path: &Path, zone: &TimeZone, bookmarks: Bookmarks<'_>) -> 
 
 struct Probe<'a> {
     bookmarks: Bookmarks<'a>,
+    exclusions: &'a Exclusions,
     heard: bool,
 }
 
@@ -50,4 +56,8 @@ impl Sink for Probe<'_> {
     }
 
     fn problem(&mut self, _: Problem) {}
+
+    fn excludes(&mut self, heading: &Heading) -> bool {
+        self.exclusions.cover_work(heading.folder.as_deref(), heading.recognise_project().as_ref())
+    }
 }

@@ -22,6 +22,16 @@ pub(crate) fn read_path(path: &Path, zone: &TimeZone, sink: &mut dyn Sink) -> Re
     walk.conclude(path, outcome)
 }
 
+/// Reads where a tool keeps its history, which may well hold nothing yet.
+pub(crate) fn read_history(path: &Path, zone: &TimeZone, sink: &mut dyn Sink) -> Result<()> {
+    let mut walk = Walk { zone, sink };
+    let outcome = fs::metadata(path).map_err(Stop::from).and_then(|metadata| walk.entry(path, &metadata));
+    match walk.among_others(path, outcome) {
+        Err(Stop::Sink(error)) => Err(error),
+        _ => Ok(()),
+    }
+}
+
 /// Reads standard input or the like, as [`read_path`] reads a file.
 pub(crate) fn read_stream(input: impl Read, zone: &TimeZone, sink: &mut dyn Sink) -> Result<bool> {
     let path = Path::new("-");
@@ -40,6 +50,8 @@ enum Found {
     /// A known format, but not one turn.
     Silence,
     Conversations,
+    /// Wholly or in part, by the settings.
+    Excluded,
 }
 
 type Outcome = Result<Found, Stop>;
@@ -54,7 +66,7 @@ impl Walk<'_> {
     fn conclude(&mut self, path: &Path, outcome: Outcome) -> Result<bool> {
         let known = formats::KNOWN;
         let (read, message) = match outcome {
-            Ok(Found::Conversations) => return Ok(true),
+            Ok(Found::Conversations | Found::Excluded) => return Ok(true),
             Ok(Found::Failure) => return Ok(false),
             Ok(Found::Silence) => (true, "holds no messages, so nothing was imported from it.".to_owned()),
             Ok(Found::Nothing) => (false, format!("holds no conversation in a known format. {known}")),
@@ -83,6 +95,9 @@ impl Walk<'_> {
     }
 
     fn entry(&mut self, path: &Path, metadata: &Metadata) -> Outcome {
+        if self.sink.excludes_path(path) {
+            return Ok(Found::Excluded);
+        }
         if metadata.is_dir() {
             return self.folder(path);
         }
@@ -130,7 +145,7 @@ impl Walk<'_> {
             let outcome = self.reading(&inner, None, |reading| reading.start(zip.entry(index)?));
             all.push(self.among_others(&inner, outcome)?);
         }
-        if all.contains(&Found::Conversations) && !all.contains(&Found::Failure) {
+        if all.contains(&Found::Conversations) && !all.contains(&Found::Failure) && !all.contains(&Found::Excluded) {
             self.sink.begin(path)?;
             self.sink.bookmark(Mark::new(stamp).encode())?;
         }
@@ -145,7 +160,11 @@ impl Walk<'_> {
     ) -> Outcome {
         let mut reading = Reading::new(path, self.zone, stamp, self.sink);
         let outcome = read(&mut reading);
-        let found = if reading.close() { Found::Conversations } else { Found::Silence };
+        let found = match (reading.scribe.excluded, reading.close()) {
+            (true, _) => Found::Excluded,
+            (_, true) => Found::Conversations,
+            _ => Found::Silence,
+        };
         outcome.map(|()| found)
     }
 }

@@ -45,6 +45,6 @@ fn read(files: &Files) -> Result<Option<DocumentMut>> {
     files.read(FILE)?.map(parse).transpose()
 }
 
-fn invalid(files: &Files, cause: impl std::fmt::Display) -> Error {
+pub(crate) fn invalid(files: &Files, cause: impl std::fmt::Display) -> Error {
     Error::Invalid(format!("{}: {cause}. Correct the file and try again.", files.path(FILE).display()))
 }

@@ -6,6 +6,7 @@ use super::view::{Located, View, cited, not_found};
 use super::working_copy;
 use crate::cache::catalog::Conversation;
 use crate::evidence::project::Project;
+use crate::evidence::segment::Segment;
 use crate::id::Noun;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::space::Space;
@@ -67,7 +68,10 @@ impl View<'_> {
         let Some(first_sound) = segments.iter().position(|placed| self.is_sound(&Shelf::Private, placed.seal)) else {
             return Err(Error::Damaged(format!("no part of {} matches its seal any more.", conversation.id)));
         };
-        let title = conversation.title.clone().filter(|_| first_sound == 0).unwrap_or_else(|| "Untitled".to_owned());
+        let title = match conversation.title.clone().filter(|_| first_sound == 0) {
+            Some(title) => title,
+            None => Segment::read(self.files(), segments[first_sound].seal)?.opening_words(),
+        };
         Ok(Item {
             project: self.project_name(conversation.project),
             title: Some(title.clone()),

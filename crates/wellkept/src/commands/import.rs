@@ -16,12 +16,15 @@ const PROBLEMS_SHOWN: usize = 20;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  kept import\n  kept import ~/Downloads/export.zip\n  my-bot --log | kept import -"
+    after_help = "Examples:\n  kept import\n  kept import ~/Downloads/export.zip\n  kept import --memories\n  my-bot --log | kept import -"
 )]
 pub(crate) struct Import {
     /// Files, folders or zips, or - for standard input. With none, every tool's history is found
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Propose notes from memory files: the Markdown files named, or else Claude Code's auto-memory
+    #[arg(long)]
+    memories: bool,
 }
 
 impl Import {
@@ -29,6 +32,8 @@ impl Import {
         let (places, mut stdin) = (session.places(), std::io::stdin().lock());
         let places = if self.paths.is_empty() { Some(places?) } else { None };
         let from = match (&places, &self.paths[..]) {
+            (Some(places), _) if self.memories => ImportFrom::DiscoveredMemories(places),
+            (_, paths) if self.memories => ImportFrom::Memories(paths),
             (Some(places), _) => ImportFrom::Discovered(places),
             (_, [path]) if path == Path::new("-") => ImportFrom::Stream(&mut stdin),
             (_, paths) if paths.contains(&"-".into()) => bail!(Usage("import - by itself, and the files apart".into())),
@@ -52,13 +57,19 @@ impl Import {
         problems.extend((more > 0).then(|| format!("And {more} more; --json lists them all.")));
         session.notices(&problems);
         session.notices(&imported.notices);
-        session.print(&imported, || revisions(&imported) + &summary(&imported))?;
+        session.print(&imported, || asides(&imported) + &summary(&imported))?;
         if imported.failed { bail!(Reported) } else { Ok(()) }
     }
 }
 
-fn revisions(imported: &Imported) -> String {
-    if imported.revised == 0 { String::new() } else { format!("Revised {}.\n", counted(imported.revised, "document")) }
+/// What the import did beside sealing turns, a line each.
+fn asides(imported: &Imported) -> String {
+    let lines = [
+        (imported.revised, format!("Revised {}.\n", counted(imported.revised, "document"))),
+        (imported.excluded, format!("Left out {} that kept.toml excludes.\n", counted(imported.excluded, "source"))),
+        (imported.proposals, format!("Proposed {}. To decide: kept review\n", counted(imported.proposals, "note"))),
+    ];
+    lines.into_iter().filter(|(count, _)| *count > 0).map(|(_, line)| line).collect()
 }
 
 fn summary(imported: &Imported) -> String {
@@ -68,6 +79,7 @@ fn summary(imported: &Imported) -> String {
     let tools =
         imported.tools.iter().map(|(tool, count)| format!("{tool:<12} {}\n", counts(count.conversations, count.turns)));
     match (imported.turns, &imported.suggestion) {
+        (0, _) if imported.proposals > 0 || (imported.files == 0 && imported.excluded > 0) => String::new(),
         (0, _) if imported.failed => "Nothing was imported.".to_owned(),
         (0, _) if imported.files == 0 => {
             "No tool's history was found. Name a file or folder: kept import PATH".to_owned()

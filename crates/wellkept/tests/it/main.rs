@@ -4,4 +4,5 @@ mod documents;
 mod everyday;
 mod home;
 mod hooks;
+mod importing;
 mod setup;

@@ -11,7 +11,7 @@ use super::branches::{Node, Tree};
 use crate::sources::json::{self, Loose};
 use crate::sources::scribe::{Scribe, Voice};
 
-const TOOL: &str = "chatgpt";
+pub(super) const TOOL: &str = "chatgpt";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct ChatGpt {}

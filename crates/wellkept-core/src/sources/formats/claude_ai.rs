@@ -8,7 +8,7 @@ use super::branches::{Node, Tree};
 use crate::sources::json::{self, Loose};
 use crate::sources::scribe::{Scribe, Voice, split_off};
 
-const TOOL: &str = "claude-ai";
+pub(super) const TOOL: &str = "claude-ai";
 
 pub(super) const ONLY_A_MANIFEST: &str = "this is the manifest of a Claude.ai export, and holds only links. \
     Download the conversations zip that it lists (such as conversations-000.zip) and import that.";

@@ -3,7 +3,7 @@
 //! They have no ids and are rewritten on a resume, so a turn is known by its words and the number of the prompt before
 //! it. The editor's database names its turns in the same way, so a chat that is in both places is kept once.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::Format;
 use crate::Result;
 use crate::sources::json::{self, Loose};
-use crate::sources::places::children;
+use crate::sources::places::folder_named;
 use crate::sources::scribe::{Scribe, Voice, split_off, starts_with_any};
 use crate::sources::{Key, Sink};
 
@@ -118,19 +118,6 @@ fn describe(scribe: &mut Scribe) {
         let workspace =
             scribe.path.ancestors().find(|folder| folder.ends_with("agent-transcripts")).and_then(Path::parent);
         let name = workspace.and_then(|folder| folder.file_name()?.to_str());
-        scribe.sole_conversation(TOOL, None).folder = name.and_then(|name| folder_named(Path::new("/"), name));
+        scribe.sole_conversation(TOOL, None).folder = name.and_then(folder_named);
     }
-}
-
-/// A workspace is named after its path, with dashes for everything but letters and digits. Only the disk can undo that.
-fn folder_named(parent: &Path, name: &str) -> Option<PathBuf> {
-    children(parent).into_iter().find_map(|child| {
-        let own_name = child.file_name()?.to_str()?;
-        let words: Vec<_> =
-            own_name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        match name.strip_prefix(&words.join("-"))? {
-            "" => Some(child),
-            rest => folder_named(&child, rest.strip_prefix('-')?),
-        }
-    })
 }

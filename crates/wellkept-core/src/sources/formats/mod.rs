@@ -26,6 +26,19 @@ use super::reading::{Reading, Stop};
 use super::scribe::Scribe;
 use crate::Result;
 
+pub(super) const TOOLS: &[&str] = &[
+    claude_code::TOOL,
+    codex::TOOL,
+    gemini::TOOL,
+    copilot::TOOL,
+    cursor::TOOL,
+    opencode::TOOL,
+    aider::TOOL,
+    chatgpt::TOOL,
+    claude_ai::TOOL,
+    neutral::TOOL,
+];
+
 pub(super) const KNOWN: &str = "The known formats are Claude Code, Codex, Gemini CLI, Copilot CLI, Cursor, OpenCode, Aider, \
     the ChatGPT and Claude.ai exports, and neutral JSON Lines. To keep a document, use `kept add`.";
 

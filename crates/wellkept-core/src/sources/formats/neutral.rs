@@ -11,7 +11,7 @@ use crate::sources::json::{self, Loose};
 use crate::sources::scribe::{Scribe, Voice};
 use crate::time::parse_stamp;
 
-const TOOL: &str = "neutral";
+pub(super) const TOOL: &str = "neutral";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Neutral {

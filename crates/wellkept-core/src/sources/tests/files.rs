@@ -133,5 +133,6 @@ fn histories_are_found_where_the_environment_puts_them() {
     expected.iter().chain(&[".claude/projects"]).for_each(|name| bench.write(name, ""));
     let moved = |name: &str| (name == "CLAUDE_CONFIG_DIR").then(|| bench.path("moved").into());
     let places = Places::new(bench.path(""), bench.path("shop/api"), moved);
-    assert_eq!(discover(&places), expected.map(|name| bench.path(name)));
+    let found: Vec<_> = places.histories().into_iter().map(|(_, path)| path).collect();
+    assert_eq!(found, expected.map(|name| bench.path(name)));
 }
