@@ -19,13 +19,17 @@ mod vault;
 
 pub use actions::add::Added;
 pub use actions::capture::{Capture, CaptureFailure, CaptureLog, FailedCapture};
+pub use actions::forget::{Forget, Forgetting, Remains};
 pub use actions::import::{ImportFrom, Imported, ToolCount};
 pub use actions::list::Listing;
+pub use actions::log::{Log, Logged};
 pub use actions::remember::Draft;
 pub use actions::review::{Review, ReviewItem};
+pub use actions::rollback::Rollback;
 pub use actions::show::Shown;
 pub use actions::spaces::SpaceSettings;
 pub use actions::status::{Status, ToolStatus};
+pub use actions::trace::{Trace, Traced};
 pub use actions::verify::Verified;
 pub use error::{Error, Problem, Result};
 pub use evidence::document::map::Place;

@@ -68,11 +68,11 @@ impl Person {
 impl View<'_> {
     /// The space that a write goes to, made now if it is the caller's notebook.
     pub(crate) fn writable_space(&self, batch: &mut Batch, name: &str) -> Result<Space> {
-        if let Some(notebook) = self.access.unmade_notebook(name) {
-            if self.catalog.spaces()?.iter().all(|space| space.name != notebook.name) {
-                batch.charter(&notebook);
-                return Ok(notebook);
-            }
+        if let Some(notebook) = self.access.unmade_notebook(name)
+            && self.catalog.spaces()?.iter().all(|space| space.name != notebook.name)
+        {
+            batch.charter(&notebook);
+            return Ok(notebook);
         }
         match self.access.space_named(name)? {
             space if space.retired => Err(Error::Refused(format!(

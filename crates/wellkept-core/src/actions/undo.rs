@@ -30,7 +30,11 @@ impl View<'_> {
             Some((_, Some(ids))) if ids.start().noun() == Noun::Receipt => ids,
             Some((note, _)) => {
                 let (entry, _) = self.entry_at(note)?;
-                return Ok(vec![(entry, last_decision(entry).ok_or_else(nothing)?)]);
+                // Closing a note, or setting its attention, is a decision about it too.
+                let motions = entry.closed.into_iter().chain(entry.attended.map(|(_, motion)| motion));
+                let entries = motions.filter_map(|id| self.graph().ok()?.entry(id)).chain([entry]);
+                let decisions = entries.filter_map(|entry| Some((entry, last_decision(entry)?)));
+                return Ok(vec![decisions.max_by_key(|(_, event)| event.counter).ok_or_else(nothing)?]);
             }
             None => {
                 let decisions = self.graph()?.entries().filter_map(last_decision);

@@ -99,6 +99,7 @@ impl Applier<'_> {
     }
 
     fn space(&self, id: Id, seal: Seal) -> Result<()> {
+        let Some(seal) = self.tombstones.survivor(seal) else { return Ok(()) };
         let charter = self.read(&Shelf::Private, seal, Shelf::Private.read_salted::<Space>(self.files, seal))?;
         // The charter that cannot be read may be the one that closed the space.
         let space = match (charter, self.catalog.spaces()?.into_iter().find(|space| space.id == id)) {
@@ -136,6 +137,7 @@ impl Applier<'_> {
             receipt: line.id,
             counter: receipt.counter,
             at: receipt.at,
+            clock_set: receipt.clock_set,
             by: receipt.by.clone(),
             shelf: shelf.clone(),
             record,

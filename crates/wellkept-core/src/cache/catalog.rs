@@ -1,6 +1,6 @@
 //! The catalog: the state of the ledgers in SQLite, for looking things up. It knows nothing of who is asking.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -160,6 +160,14 @@ impl Catalog {
     /// A digest of the text of each revision of a turn.
     pub(crate) fn digests(&self, turn: Id) -> Result<Vec<i64>> {
         self.all("select digest from turns where id = ? order by revision", [turn], |row| row.get(0))
+    }
+
+    /// The ids of the turns in these conversations, even those whose seal is broken.
+    pub(crate) fn turns_of(&self, conversations: &HashSet<Id>) -> Result<Vec<Id>> {
+        let query = "select turns.id from turns where segment in (select segments.no from conversations \
+                     join segments on conversation = conversations.no where id in (select value from json_each(?)))";
+        let conversations: Vec<i64> = conversations.iter().map(|id| id.bits() as i64).collect();
+        self.all(query, [to_json(&conversations)], |row| row.get(0))
     }
 
     /// The turns, conversations and documents in a range of ids.

@@ -23,6 +23,8 @@ pub(crate) struct Progress {
     pub counter: u64,
     /// False while the catalog is being built for the first time.
     pub built: bool,
+    /// How many tombstones there are.
+    pub forgotten: usize,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -151,6 +153,7 @@ fn take(
     lines.sort_by_key(|line| (line.shelf != Shelf::Private, line.receipt.counter, line.id));
     progress.counter = lines.iter().map(|line| line.receipt.counter).fold(progress.counter, u64::max);
     progress.built = true;
+    progress.forgotten += dead.ids.len();
     let sound = progress.ledgers.iter().filter(|(_, mark)| mark.damage.is_none() && mark.head.seal.is_some());
     let sound: BTreeMap<_, _> = sound.map(|(ledger, mark)| (ledger.clone(), mark.head)).collect();
     Heads::update(files, |heads| heads.extend(sound))?;
@@ -188,22 +191,21 @@ fn has_recovered_bodies(files: &Files, catalog: &Catalog) -> Result<bool> {
 /// Removes all that the tombstones condemn, and returns the records that went. It can be repeated, and until it has
 /// run to its end there is no catalog, so whoever comes next finishes it.
 fn destroy(files: &Files, lines: &[Line], tombstones: &Tombstones) -> Result<Vec<Shelf>> {
-    let mut records = Vec::new();
-    for (shelf, act) in acts(lines).filter(|(_, act)| tombstones.covers(act)) {
-        // The charter names the folder, so it is the last to go.
-        if let (Shelf::Private, &Act::Space { space, body }) = (shelf, act)
-            && let Ok(charter) = shelf.read_salted::<Space>(files, body)
-            && space != PERSONAL
-        {
-            files.remove(&charter.folder())?;
-            files.sync_folders_of([charter.folder().as_str()].into_iter())?;
-            Heads::update(files, |heads| heads.retain(|ledger, _| ledger.shelf != charter.record()))?;
-            records.push(charter.record());
-        }
+    let charters = acts(lines).filter_map(|(shelf, act)| match (shelf, act) {
+        (Shelf::Private, Act::Space { body, .. }) => shelf.read_salted::<Space>(files, *body).ok(),
+        _ => None,
+    });
+    let (mut gone, living): (Vec<_>, Vec<_>) = charters.partition(|space| tombstones.ids.contains(&space.id));
+    gone.retain(|space| space.id != PERSONAL && living.iter().all(|other| other.name != space.name));
+    // The charter names the folder, so the folder goes before it.
+    for space in &gone {
+        files.remove(&space.folder())?;
+        files.sync_folders_of([space.folder().as_str()].into_iter())?;
+        Heads::update(files, |heads| heads.retain(|ledger, _| ledger.shelf != space.record()))?;
     }
     let (_, dead) = tombstones.sort_bodies(lines);
     dead.iter().try_for_each(|file| files.remove(file))?;
     files.remove(STAGING)?;
     files.sync_folders_of(dead.iter().map(String::as_str))?;
-    Ok(records)
+    Ok(gone.iter().map(Space::record).collect())
 }

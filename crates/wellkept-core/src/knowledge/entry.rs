@@ -18,6 +18,7 @@ pub(crate) struct Event {
     pub receipt: Id,
     pub counter: u64,
     pub at: Timestamp,
+    pub clock_set: bool,
     pub by: Actor,
     pub shelf: Shelf,
     /// The space whose record holds the receipt.
@@ -33,6 +34,15 @@ pub(crate) struct Event {
 }
 
 impl Event {
+    /// The space in which it happened, as far as it says.
+    pub(crate) fn space(&self) -> Option<Id> {
+        self.record.or(match self.step {
+            Step::Propose { space, .. } => Some(space),
+            Step::Accept { space, .. } => space,
+            _ => None,
+        })
+    }
+
     /// Whether this is a choice of the person's that `undo` can reverse.
     pub(crate) fn is_decision(&self) -> bool {
         match self.step {
@@ -107,7 +117,7 @@ impl Entry {
             note: event.note.clone()?,
             seal: event.step.revision()?,
             shelf: event.shelf.clone(),
-            space: space_of(event)?,
+            space: event.space()?,
             decided: Standing::Proposed,
             accepted: None,
             reason: None,
@@ -163,7 +173,7 @@ impl Entry {
     }
 
     fn revise(&mut self, event: &Event) {
-        if let (Some(note), Some(seal), Some(space)) = (&event.note, event.step.revision(), space_of(event)) {
+        if let (Some(note), Some(seal), Some(space)) = (&event.note, event.step.revision(), event.space()) {
             (self.note, self.seal, self.shelf, self.space) = (note.clone(), seal, event.shelf.clone(), space);
         }
     }
@@ -218,13 +228,5 @@ impl Entry {
     pub(crate) fn revision(&self, citation: Citation) -> Option<&Event> {
         let wanted = if citation.revision == 0 { self.seal.revision() } else { citation.revision };
         self.events.iter().rfind(|event| event.step.revision().is_some_and(|seal| seal.revision() == wanted))
-    }
-}
-
-fn space_of(event: &Event) -> Option<Id> {
-    match event.step {
-        Step::Propose { space, .. } if event.record.is_none() => Some(space),
-        Step::Accept { space, .. } => event.record.or(space),
-        _ => None,
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::Caller;
 use crate::cache::follow::Progress;
 use crate::evidence::project::Project;
-use crate::knowledge::entry::Entry;
+use crate::knowledge::entry::{Entry, Event};
 use crate::knowledge::space::Space;
 use crate::store::body::Shelf;
 use crate::store::receipt::Actor;
@@ -115,6 +115,12 @@ impl Access {
     pub(crate) fn reads_note(&self, entry: &Entry, now: Timestamp) -> bool {
         let is_served = || entry.standing(now) == Standing::Accepted && entry.shelf != Shelf::Private;
         self.space(entry.space).is_some() && (self.actor != Actor::Outsider || is_served())
+    }
+
+    /// A note's past may lie in a space that it has left, or in the private ledger, which outsiders never see.
+    pub(crate) fn reads_event(&self, event: &Event) -> bool {
+        event.space().is_none_or(|space| self.actor == Actor::Person || self.space(space).is_some())
+            && (self.actor != Actor::Outsider || event.record.is_some())
     }
 
     /// Whether the request asks for what is in this space and project. It never does if the caller may not read it.

@@ -24,6 +24,9 @@ use crate::{Error, Id, Result};
 /// Long enough for another process to rebuild the caches of a very large history.
 const PATIENCE: Duration = Duration::from_secs(300);
 
+/// How many tombstones there were when the last purge ended.
+const PURGED: &str = ".local/purged.json";
+
 /// The right to write. Never hold one across a prompt or a model call.
 pub(crate) struct Change<'a> {
     pub vault: &'a Vault,
@@ -110,7 +113,7 @@ impl<'a> Change<'a> {
         settings::exists(&vault.files)?;
         settings::create(&vault.files)?;
         let mut change = Self { vault, catalog: Rc::new(catalog(&vault.files)?), _lock: lock };
-        match working_copy::reconcile(&change) {
+        match change.settle() {
             Err(Error::Cache(_)) => change.rebuild()?,
             outcome => outcome?,
         }
@@ -121,7 +124,22 @@ impl<'a> Change<'a> {
     pub(crate) fn rebuild(&mut self) -> Result<()> {
         self.catalog = Rc::new(Catalog::empty()?);
         self.catalog = Rc::new(follow::rebuild(self.files())?);
-        working_copy::reconcile(self)
+        self.settle()
+    }
+
+    /// Finishes any forgetting beyond the bodies and the catalog, and takes in hand edits.
+    fn settle(&self) -> Result<()> {
+        working_copy::reconcile(self)?;
+        if !is_purged(self.files(), &self.catalog)? {
+            self.purge()?;
+            self.files().write_state(PURGED, &Progress::of(&self.catalog)?.forgotten)?;
+        }
+        Ok(())
+    }
+
+    /// Takes what was forgotten out of everything else that was made from it. It can be repeated.
+    fn purge(&self) -> Result<()> {
+        working_copy::purge_backups(self)
     }
 
     pub(crate) fn files(&self) -> &'a Files {
@@ -192,6 +210,10 @@ impl<'a> Change<'a> {
         self.follow()?;
         Rc::into_inner(self.catalog).ok_or_else(|| Error::Cache("it is still in use".to_owned()))
     }
+}
+
+pub(super) fn is_purged(files: &Files, catalog: &Catalog) -> Result<bool> {
+    Ok(files.read_state::<usize>(PURGED)? == Progress::of(catalog)?.forgotten)
 }
 
 fn wait_for_lock(files: &Files) -> Result<Lock> {

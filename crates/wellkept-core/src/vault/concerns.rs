@@ -26,6 +26,18 @@ pub(crate) enum Support {
     Hidden,
 }
 
+impl Support {
+    /// Why its words cannot be shown.
+    pub(crate) fn unavailable(&self) -> Option<&'static str> {
+        match self {
+            Self::Broken => Some("its seal is broken"),
+            Self::Forgotten => Some("it was forgotten"),
+            Self::Elsewhere => Some("it is held on another machine"),
+            Self::Sound | Self::Changed(_) | Self::Hidden => None,
+        }
+    }
+}
+
 impl View<'_> {
     pub(crate) fn concerns(&self, entry: &Entry) -> Result<Vec<Concern>> {
         if !self.concerns.borrow().contains_key(&entry.id()) {

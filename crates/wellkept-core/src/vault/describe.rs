@@ -13,6 +13,8 @@ use crate::knowledge::space::Space;
 use crate::store::body::Shelf;
 use crate::{Citation, Error, Id, Result, Standing};
 
+const SKETCH_BYTES: usize = 300;
+
 impl View<'_> {
     /// Whatever `citation` names, with its whole text.
     pub(crate) fn item(&self, citation: Citation) -> Result<Item> {
@@ -31,6 +33,27 @@ impl View<'_> {
             item.highlights = vec![range];
         }
         Ok(item)
+    }
+
+    /// A short form for trees and previews. What cannot be opened still has its place, and says why.
+    pub(crate) fn sketch(&self, citation: Citation) -> Result<Item> {
+        let why = match self.item(citation) {
+            Ok(mut item) => {
+                item.shorten(SKETCH_BYTES);
+                return Ok(item);
+            }
+            Err(Error::Damaged(_)) => Support::Broken.unavailable(),
+            Err(Error::NotFound(_)) => self.support(citation)?.unavailable(),
+            Err(error) => return Err(error),
+        };
+        let item_type = match citation.id.noun() {
+            Noun::Turn => ItemType::Turn,
+            Noun::Conversation => ItemType::Conversation,
+            Noun::Note => ItemType::Note,
+            _ => ItemType::Document,
+        };
+        let text = format!("({})", why.unwrap_or("it cannot be read"));
+        Ok(Item { flags: vec![Flag::Unsupported], ..Item::new(item_type, citation, String::new(), text) })
     }
 
     /// The items that these name, with the view's notices. What is damaged is left out.
@@ -141,11 +164,10 @@ impl View<'_> {
         let mut cites = Vec::new();
         for citation in citations {
             let quote = match self.support(citation)? {
-                Support::Sound | Support::Changed(_) => self.quote(citation).map_err(|_| "its words cannot be read"),
-                Support::Broken => Err("its seal is broken"),
-                Support::Forgotten => Err("it was forgotten"),
-                Support::Elsewhere => Err("it is held on another machine"),
                 Support::Hidden => continue,
+                support => support
+                    .unavailable()
+                    .map_or_else(|| self.quote(citation).map_err(|_| "its words cannot be read"), Err),
             };
             cites.push(Cite { citation, unavailable: quote.as_ref().err().copied(), quote: quote.ok() });
         }

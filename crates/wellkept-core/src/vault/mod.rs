@@ -60,10 +60,11 @@ impl Clock {
 pub struct Vault {
     pub(crate) files: Files,
     pub(crate) clock: Clock,
-    graph: Arc<Mutex<Option<(GraphVersion, Arc<Graph>)>>>,
+    graph: Arc<Mutex<Option<Folded>>>,
 }
 
-type GraphVersion = (Option<String>, i64);
+/// The graph, with the catalog's folder and the number of events that it was folded from.
+type Folded = ((Option<String>, i64), Arc<Graph>);
 
 impl Vault {
     /// Fails if the vault was written by a newer release.

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use super::access::{Access, matching};
-use super::change::Change;
+use super::change::{self, Change};
 use super::item::Concern;
 use super::{Caller, Filter, working_copy};
 use crate::cache::catalog::{Catalog, Conversation, Placed};
@@ -96,6 +96,7 @@ impl Caller {
         if follow::is_current(files, &catalog)?
             && words::is_current(files, &catalog)
             && working_copy::is_current(files, &catalog)?
+            && change::is_purged(files, &catalog)?
         {
             return Ok((catalog, None));
         }
@@ -413,8 +414,7 @@ impl<'a> View<'a> {
 
     /// The revision of a note that `citation` names, checked against its seal.
     pub(crate) fn note<'e>(&self, entry: &'e Entry, citation: Citation) -> Result<(&'e Note, Seal)> {
-        let event =
-            entry.revision(citation).filter(|event| self.access.reads_conversations() || event.record.is_some());
+        let event = entry.revision(citation).filter(|event| self.access.reads_event(event));
         let (event, seal) =
             event.and_then(|event| Some((event, event.step.revision()?))).ok_or_else(|| not_found(citation))?;
         let shelf = if seal == entry.seal { &entry.shelf } else { &event.shelf };

@@ -61,6 +61,22 @@ pub(crate) fn restore(change: &Change<'_>) -> Result<()> {
     reconcile(change)
 }
 
+/// Editors leave copies such as `note.md~`, which bear the note's id in their names.
+pub(super) fn purge_backups(change: &Change<'_>) -> Result<()> {
+    for space in change.catalog.spaces()? {
+        for folder in [notes_folder(&space), inbox_folder(&space)] {
+            for name in change.files().walk(folder.trim_end_matches('/'))? {
+                let id = name.rfind("-n-").and_then(|start| name.get(start + 1..start + 15)?.parse().ok());
+                if id.map_or(Ok(false), |id| change.catalog.is_forgotten(id))? {
+                    change.files().remove(&name)?;
+                    change.files().sync_folders_of([name.as_str()].into_iter())?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Takes in what the person changed by hand, and then writes what the ledgers changed.
 pub(super) fn reconcile(change: &Change<'_>) -> Result<()> {
     let (files, catalog) = (change.files(), &*change.catalog);

@@ -2,6 +2,8 @@
 
 mod add;
 mod decide;
+mod forget;
+mod history;
 mod import;
 mod motions;
 mod read;
@@ -51,6 +53,16 @@ pub(crate) enum Command {
     Attention(motions::SetAttention),
     /// Say what a document is for, or where it stands
     Companion(motions::Companion),
+    /// Show what something rests on, what it affects, and its receipts
+    Trace(history::Trace),
+    /// Read the ledger as sentences
+    Log(history::Log),
+    /// Reverse a decision
+    Undo(history::Undo),
+    /// Take back all that came from one conversation, document or agent
+    Rollback(history::Rollback),
+    /// Destroy something for good, after a preview
+    Forget(forget::Forget),
     /// Create, describe, change or retire a space
     #[command(subcommand, after_help = space::EXAMPLES)]
     Space(space::Space),
@@ -95,6 +107,11 @@ impl Command {
             Self::Close(command) => command.run(session),
             Self::Attention(command) => command.run(session),
             Self::Companion(command) => command.run(session),
+            Self::Trace(command) => command.run(session),
+            Self::Log(command) => command.run(session),
+            Self::Undo(command) => command.run(session),
+            Self::Rollback(command) => command.run(session),
+            Self::Forget(command) => command.run(session),
             Self::Space(command) => command.run(session),
             Self::Move(command) => command.run(session),
             Self::Status => upkeep::status(session),

@@ -119,6 +119,26 @@ impl Server {
         .await
     }
 
+    /// Show what a note rests on, down to the exact words, what depends on it, and its receipts. Call it before you
+    /// rely on a flagged note, and before you propose to change a decision or a document that others may rest on.
+    #[tool(annotations(
+        title = "Trace grounds and impact",
+        read_only_hint = true,
+        destructive_hint = false,
+        idempotent_hint = true,
+        open_world_hint = false
+    ))]
+    async fn trace(&self, Parameters(call): Parameters<Show>, context: RequestContext<RoleServer>) -> CallToolResult {
+        let caller = self.caller(Some(&context));
+        answer(move || {
+            let mut filter = call.moment.filter(&call.page, caller.clock())?;
+            filter.limit = Some(filter.limit.unwrap_or(MOST_ITEMS).min(MOST_ITEMS));
+            let trace = caller.trace(&call.reference, &filter)?;
+            Reply::new(&trace, Renderer::new(caller.clock()).trace(&trace), &trace.notices)
+        })
+        .await
+    }
+
     /// Propose a note for the person to review; it governs nothing until they accept it. Call it when they say
     /// "remember this", or settle something that later conversations will need. Put their exact words in `quote`; give
     /// `cite` too only if a search gave you the citation. Do not propose what the code or its history already shows.

@@ -1,6 +1,7 @@
 //! Text for people and agents. Stored text is always made visible and indented, so it cannot pose as ours.
 
 mod document;
+mod history;
 mod note;
 mod review;
 mod status;
@@ -36,7 +37,8 @@ impl Renderer {
             other => style(other.to_string()).red(),
         };
         let flags: String = item.flags.iter().map(|flag| format!(" {}", style(format!("[{flag}]")).red())).collect();
-        let space = Some(&item.space).filter(|space| *space != "personal" && item.charter.is_none());
+        let space =
+            Some(&item.space).filter(|space| !["", "personal"].contains(&space.as_str()) && item.charter.is_none());
         let facts = [
             Some(who(item)),
             item.source.as_ref().map(|source| source.tool.clone()),

@@ -1,0 +1,123 @@
+//! What goes with something that is forgotten or rolled back, and what is left the weaker.
+
+use std::collections::{BTreeSet, HashSet};
+
+use crate::id::Noun;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::graph::{Edge, Graph};
+use crate::vault::view::View;
+use crate::{Citation, Id, Kind, Relation, Result, Standing};
+
+pub(super) struct Fallout<'a> {
+    view: &'a View<'a>,
+    graph: &'a Graph,
+    /// What was named, and then the notes that go with it.
+    pub going: Vec<Id>,
+    /// The same, with the turns of the conversations.
+    pub gone: HashSet<Id>,
+    named: usize,
+}
+
+impl<'a> Fallout<'a> {
+    pub(super) fn of(view: &'a View<'a>, named: Vec<Id>) -> Result<Self> {
+        let mut gone: HashSet<Id> = named.iter().copied().collect();
+        if named.iter().any(|id| id.noun() == Noun::Conversation) {
+            gone.extend(view.catalog.turns_of(&gone)?);
+        }
+        let mut fallout = Self { view, graph: view.graph()?, named: named.len(), going: named, gone };
+        let mut unvisited: Vec<Id> = fallout.gone.iter().copied().collect();
+        while let Some(id) = unvisited.pop() {
+            for edge in fallout.graph.edges(id) {
+                let other =
+                    fallout.graph.entry(edge.other_end(id).id).filter(|other| !fallout.gone.contains(&other.id()));
+                if let Some(other) = other.filter(|other| fallout.has_nothing_left(other)) {
+                    fallout.gone.insert(other.id());
+                    fallout.going.push(other.id());
+                    unvisited.push(other.id());
+                }
+            }
+        }
+        fallout.going[fallout.named..].sort();
+        let names_any = |entry: &&Entry| {
+            entry.note.motion.iter().flat_map(|motion| motion.targets()).any(|id| fallout.gone.contains(&id))
+        };
+        let motions: Vec<Id> = fallout.graph.entries().filter(names_any).map(Entry::id).collect();
+        fallout.going.extend(motions.into_iter().filter(|id| fallout.gone.insert(*id)));
+        Ok(fallout)
+    }
+
+    /// Whether its words came from what goes and from nowhere else. To depend on a thing is not to be made of it.
+    fn has_nothing_left(&self, entry: &Entry) -> bool {
+        let id = entry.id();
+        let accompanies =
+            |edge: &Edge| edge.relation == Relation::BelongsTo && edge.from.id == id && self.gone.contains(&edge.to.id);
+        let sources: Vec<(Relation, Id)> = self
+            .graph
+            .edges(id)
+            .filter(|edge| {
+                !matches!(edge.relation, Relation::DependsOn | Relation::BranchedFrom | Relation::AcceptedThrough)
+            })
+            .filter_map(|edge| {
+                edge.dependency().filter(|(made, _)| made.id == id).map(|(_, source)| (edge.relation, source.id))
+            })
+            .collect();
+        let is_gone = |id: &Id| self.gone.contains(id) || self.view.catalog.is_forgotten(*id).unwrap_or(false);
+        let came_from_it =
+            sources.iter().any(|(relation, source)| *relation != Relation::Supports && self.gone.contains(source));
+        came_from_it && sources.iter().all(|(_, source)| is_gone(source))
+            || entry.note.kind == Kind::Companion && self.graph.edges(id).any(accompanies)
+    }
+
+    fn staying(&self) -> impl Iterator<Item = &'a Entry> {
+        self.graph.entries().filter(|entry| !self.gone.contains(&entry.id()))
+    }
+
+    /// The notes that stay, but lose part of what they rest on.
+    pub(super) fn weakened(&self) -> Vec<&'a Entry> {
+        let loses = |entry: &&Entry| {
+            let mut dependencies = self.graph.edges(entry.id()).filter_map(Edge::dependency);
+            dependencies.any(|(dependant, ground)| dependant.id == entry.id() && self.gone.contains(&ground.id))
+        };
+        self.staying().filter(loses).collect()
+    }
+
+    /// The notes that stay, all of whose successors go.
+    pub(super) fn uncovered(&self) -> Vec<&'a Entry> {
+        let is_replaced = |entry: &&Entry| entry.standing(self.view.now) == Standing::Superseded;
+        self.staying()
+            .filter(is_replaced)
+            .filter(|entry| entry.successors.iter().all(|id| self.gone.contains(id)))
+            .collect()
+    }
+
+    /// The evidence that stays, though a note that quotes it goes.
+    pub(super) fn quoted_evidence(&self) -> BTreeSet<Citation> {
+        let cites = self.going.iter().filter_map(|id| self.graph.entry(*id)).flat_map(Entry::cites);
+        cites.filter(|cite| !self.gone.contains(&cite.id) && self.view.may_read(cite.id).unwrap_or(false)).collect()
+    }
+
+    /// Why it should not go lightly: memory that sheds what disagrees with it only grows more sure of itself.
+    pub(super) fn protections(&self) -> Vec<String> {
+        let stands =
+            |entry: &&Entry| entry.standing(self.view.now) == Standing::Accepted && entry.note.motion.is_none();
+        let entries =
+            |ids: &'_ [Id]| ids.iter().filter_map(|id| self.graph.entry(*id)).filter(stands).collect::<Vec<_>>();
+        let unsupported =
+            entries(&self.going[self.named..]).into_iter().filter(|entry| entry.note.kind != Kind::Companion);
+        let mut reasons: Vec<String> =
+            unsupported.map(|entry| format!("it is the only evidence of the accepted note {}", entry.id())).collect();
+        let hit: Vec<&Entry> =
+            entries(&self.going).into_iter().chain(self.weakened().into_iter().filter(stands)).collect();
+        let dissenting = hit.iter().filter(|entry| !entry.note.details.dissent.is_empty() && entry.closed.is_none());
+        reasons.extend(dissenting.map(|entry| format!("it holds or supports the open dissent in {}", entry.id())));
+        let hit: HashSet<Id> = hit.iter().map(|entry| entry.id()).collect();
+        for entry in self.staying().filter(stands) {
+            let mut challenges = self.graph.edges(entry.id()).filter(|edge| edge.relation == Relation::Challenges);
+            let is_lost = |id: Id| hit.contains(&id) || id.noun() != Noun::Note && self.gone.contains(&id);
+            if challenges.any(|edge| edge.to.id == entry.id() && is_lost(edge.from.id)) {
+                reasons.push(format!("it is evidence against the accepted note {}", entry.id()));
+            }
+        }
+        reasons
+    }
+}

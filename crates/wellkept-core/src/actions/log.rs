@@ -1,0 +1,196 @@
+//! The ledgers, read as sentences.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::id::Noun;
+use crate::knowledge::entry::{Entry, Event};
+use crate::store::ledger::{Ledger, Line};
+use crate::store::receipt::{Act, Ending, How, Step};
+use crate::text::{counted, shorten};
+use crate::vault::view::{View, not_found};
+use crate::{Caller, Citation, Filter, Id, Result};
+
+/// One thing that a receipt did.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Logged {
+    pub receipt: Id,
+    pub at: Timestamp,
+    /// The time was given, not read from the clock.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub clock_set: bool,
+    pub by: String,
+    /// A sentence whose subject is `by`.
+    pub text: String,
+    /// What it was done to, if that is one thing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub about: Option<Id>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub undone: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Log {
+    /// The latest first.
+    pub items: Vec<Logged>,
+    pub notices: Vec<String>,
+}
+
+impl Caller {
+    /// All that was done, or all that was done to one thing, or by one receipt.
+    pub fn log(&self, reference: Option<&str>, filter: &Filter) -> Result<Log> {
+        self.read(filter, |view| {
+            let receipts = reference.and_then(Id::starting_with).filter(|ids| ids.start().noun() == Noun::Receipt);
+            let mut items = match (reference, receipts) {
+                (Some(reference), None) => view.history(view.resolve(reference)?)?,
+                (_, receipts) => {
+                    view.sentences(|line, _| receipts.as_ref().is_none_or(|ids| ids.contains(&line.id)))?
+                }
+            };
+            if let (Some(reference), true) = (reference, items.is_empty()) {
+                return Err(not_found(reference));
+            }
+            items.retain(|logged| view.selects_time(logged.at));
+            Ok(Log { items: view.page(items), notices: view.notices() })
+        })
+    }
+}
+
+impl View<'_> {
+    /// The receipts of one thing. A note's include those of its successors and of the motions about it.
+    pub(super) fn history(&self, of: Citation) -> Result<Vec<Logged>> {
+        let Some(entry) = self.entry(of.id)? else {
+            let id = if of.id.noun() == Noun::Turn { self.turn(of)?.conversation.id } else { of.id };
+            return self.sentences(|_, act| act.subject() == Some(id));
+        };
+        let bears_on_it = |other: &&Entry| {
+            let moves_it = other.note.motion.as_ref().is_some_and(|motion| motion.targets().contains(&of.id));
+            other.id() == of.id || moves_it || entry.successors.contains(&other.id())
+        };
+        let mut events: Vec<&Event> =
+            self.graph()?.entries().filter(bears_on_it).flat_map(|other| &other.events).collect();
+        events.sort_by_key(|event| (event.counter, event.receipt));
+        events.into_iter().rev().filter_map(|event| self.step_sentence(event).transpose()).collect()
+    }
+
+    fn sentences(&self, wanted: impl Fn(&Line, &Act) -> bool) -> Result<Vec<Logged>> {
+        let mut lines = Vec::new();
+        for ledger in Ledger::all(self.files())? {
+            lines.extend(ledger.read(self.files())?.lines.into_iter().filter(|line| self.knew(line.receipt.at)));
+        }
+        lines.sort_by_key(|line| Reverse((line.receipt.counter, line.id)));
+        let mut sentences = Vec::new();
+        for line in &lines {
+            let mut sealed = BTreeSet::new();
+            for act in line.receipt.acts.iter().rev().filter(|act| wanted(line, act)) {
+                match *act {
+                    Act::Seal { conversation, .. } => {
+                        let found = self.conversation(conversation)?.filter(|found| self.in_chosen_space(found.space));
+                        sealed.extend(found.map(|found| found.id));
+                    }
+                    Act::Note { note, ref step } => {
+                        let entry = self.entry(note)?.filter(|entry| self.in_chosen_space(entry.space));
+                        let mut events = entry.into_iter().flat_map(|entry| &entry.events);
+                        let event = events.find(|event| event.receipt == line.id && event.step == *step);
+                        sentences.extend(event.map(|event| self.step_sentence(event)).transpose()?.flatten());
+                    }
+                    _ => sentences.extend(self.act_words(act)?.map(|text| logged(line, text, act.subject()))),
+                }
+            }
+            sentences.extend(match (sealed.len(), sealed.first()) {
+                (1, Some(id)) => Some(logged(line, format!("sealed turns of the conversation {id}"), Some(*id))),
+                (count, first) => first.map(|_| logged(line, format!("sealed turns of {count} conversations"), None)),
+            });
+        }
+        Ok(sentences)
+    }
+
+    fn in_chosen_space(&self, space: Id) -> bool {
+        self.filter
+            .space
+            .as_ref()
+            .is_none_or(|name| self.access.space_named(name).is_ok_and(|chosen| chosen.id == space))
+    }
+
+    fn act_words(&self, act: &Act) -> Result<Option<String>> {
+        let space = |id: Id| self.access.space(id).filter(|_| self.in_chosen_space(id)).map(|space| &space.name);
+        Ok(match *act {
+            Act::Move { conversation, space: to } if self.may_read(conversation)? => {
+                space(to).map(|name| format!("moved the conversation {conversation} to the space {name}"))
+            }
+            Act::Space { space: id, .. } => space(id).map(|name| format!("set the charter of the space {name}")),
+            Act::Document { document, text, .. } => {
+                let revision = self.revisions(document)?.into_iter().find(|revision| revision.text == text);
+                let revision = revision.filter(|revision| self.in_chosen_space(revision.space));
+                revision.map(|revision| {
+                    format!("sealed the document “{}” as {}", revision.about.title, revision.citation())
+                })
+            }
+            Act::Forget { ref ids, .. } if self.caller.is_person() => Some(format!("forgot {}", tally(ids))),
+            _ => None,
+        })
+    }
+
+    fn step_sentence(&self, event: &Event) -> Result<Option<Logged>> {
+        let Some(entry) = self.entry(event.subject)?.filter(|_| self.access.reads_event(event)) else {
+            return Ok(None);
+        };
+        let Some((note, _)) = self.unless_damaged(self.note(entry, entry.citation()))? else { return Ok(None) };
+        let it = match &note.motion {
+            Some(motion) => format!("the change {} ({motion})", note.id),
+            None => {
+                format!("the {} {} “{}”", note.kind, note.id, shorten(note.text.lines().next().unwrap_or_default(), 60))
+            }
+        };
+        let why = event
+            .remark
+            .as_ref()
+            .filter(|remark| !remark.is_empty())
+            .map(|remark| format!(": {remark}"))
+            .unwrap_or_default();
+        let text = match event.step {
+            Step::Propose { .. } if event.receipt == entry.first().receipt => format!("proposed {it}"),
+            Step::Propose { .. } => format!("revised the proposal of {it}"),
+            Step::Accept { how: How::Written, .. } if note.motion.is_some() => format!("made {it}"),
+            Step::Accept { how: How::Written, .. } => format!("wrote {it}"),
+            Step::Accept { how: How::Approved, .. } => format!("approved {it}"),
+            Step::Accept { how: How::Edited, .. } => format!("accepted new words for {it}"),
+            Step::Accept { how: How::HandEdited, .. } => format!("hand-edited {it}"),
+            Step::Accept { how: How::Moved, .. } => {
+                format!("moved {it} to the space {}", self.space_name(event.record.unwrap_or(entry.space)))
+            }
+            Step::Reject { .. } => format!("rejected {it}{why}"),
+            Step::Revoke { how: Ending::Moved, .. } | Step::Quote { .. } => return Ok(None),
+            Step::Revoke { .. } => format!("revoked {it}{why}"),
+            Step::Cite { citation } if self.may_read(citation.id)? => format!("cited {citation} for {it}"),
+            Step::Cite { .. } => return Ok(None),
+            Step::Reaffirm { .. } => format!("reaffirmed {it}"),
+            Step::Undo { receipt } => format!("undid {receipt} for {it}"),
+        };
+        let Event { receipt, at, clock_set, undone, .. } = *event;
+        Ok(Some(Logged { receipt, at, clock_set, by: event.by.to_string(), text, about: Some(note.id), undone }))
+    }
+}
+
+fn logged(line: &Line, text: String, about: Option<Id>) -> Logged {
+    let (at, clock_set, by) = (line.receipt.at, line.receipt.clock_set, line.receipt.by.to_string());
+    Logged { receipt: line.id, at, clock_set, by, text, about, undone: false }
+}
+
+/// "1 conversation, 12 turns".
+fn tally(ids: &[Id]) -> String {
+    let nouns = [Noun::Space, Noun::Conversation, Noun::Turn, Noun::Document, Noun::Note];
+    let counts =
+        nouns.map(|noun| (ids.iter().filter(|id| id.noun() == noun).count(), format!("{noun:?}").to_lowercase()));
+    counts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| counted(*count, noun))
+        .collect::<Vec<_>>()
+        .join(", ")
+}

@@ -1,0 +1,99 @@
+//! What something rests on, down to the exact words, and what it affects.
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::log::Logged;
+use crate::id::Noun;
+use crate::knowledge::graph::Edge;
+use crate::vault::concerns::Support;
+use crate::vault::view::View;
+use crate::{Caller, Citation, Filter, Id, Item, Relation, Result, Standing};
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Trace {
+    pub item: Item,
+    /// Each is a tree, in the order in which it is drawn. A thing that is reached twice is in it once.
+    pub rests_on: Vec<Traced>,
+    pub affects: Vec<Traced>,
+    pub history: Vec<Logged>,
+    pub notices: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Traced {
+    #[serde(flatten)]
+    pub item: Item,
+    /// 1 for what touches the traced thing itself.
+    pub depth: usize,
+    /// What it was reached from, and how.
+    pub parent: Id,
+    pub relation: Relation,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Towards {
+    Grounds,
+    Dependants,
+}
+
+impl Caller {
+    /// Complete unless the filter has a limit, which bounds each of the three lists.
+    pub fn trace(&self, reference: &str, filter: &Filter) -> Result<Trace> {
+        self.read(filter, |view| {
+            let root = view.resolve(reference)?;
+            Ok(Trace {
+                item: view.sketch(root)?,
+                rests_on: view.tree(root.id, Towards::Grounds)?,
+                affects: view.tree(root.id, Towards::Dependants)?,
+                history: view.page(view.unless_damaged(view.history(root))?.unwrap_or_default()),
+                notices: view.notices(),
+            })
+        })
+    }
+}
+
+impl View<'_> {
+    fn tree(&self, root: Id, towards: Towards) -> Result<Vec<Traced>> {
+        let (mut nodes, mut seen) = (Vec::new(), FxHashSet::from_iter([Citation::from(root)]));
+        let mut unvisited: Vec<_> =
+            self.steps_from(root, towards)?.into_iter().rev().map(|step| (step, root, 1)).collect();
+        while let Some(((edge, to), parent, depth)) = unvisited.pop() {
+            // A note is one node however it is cited; each quote from evidence is its own.
+            if !seen.insert(if to.id.noun() == Noun::Note { to.id.into() } else { to }) {
+                continue;
+            }
+            if self.filter.limit.is_some_and(|limit| nodes.len() >= limit) {
+                self.notice(format!("The tree goes on from {parent}. Raise the limit, or trace from there."));
+                break;
+            }
+            let item = self.sketch(if to.id.noun() == Noun::Note { to.id.into() } else { to })?;
+            nodes.push(Traced { item, depth, parent, relation: edge.relation, why: edge.why.clone() });
+            unvisited.extend(self.steps_from(to.id, towards)?.into_iter().rev().map(|step| (step, to.id, depth + 1)));
+        }
+        Ok(nodes)
+    }
+
+    /// The dependencies that lead on from `id`, each with where it leads. A conversation stands for its turns too.
+    fn steps_from(&self, id: Id, towards: Towards) -> Result<Vec<(&Edge, Citation)>> {
+        let mut ids = vec![id];
+        if id.noun() == Noun::Conversation && towards == Towards::Dependants {
+            ids.extend(self.catalog.turns_of(&[id].into())?);
+        }
+        let mut steps = Vec::new();
+        for id in ids {
+            for edge in self.stated_edges(id)? {
+                let Some((dependant, ground)) = edge.dependency() else { continue };
+                let (from, to) = if towards == Towards::Grounds { (dependant, ground) } else { (ground, dependant) };
+                let is_rejected = self.entry(edge.stated_by)?.is_some_and(|entry| entry.decided == Standing::Rejected);
+                let counts = from.id == id && (edge.stated_by == id || !is_rejected);
+                steps.extend((counts && !matches!(self.support(to)?, Support::Hidden)).then_some((edge, to)));
+            }
+        }
+        Ok(steps)
+    }
+}
