@@ -59,7 +59,7 @@ const RULES: &[Rule] = &[
     token("stripe-key", &["sk_", "rk_", "whsec_"], r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
     token("vault-token", &["hvs."], r"hvs\.[\w-]{24,}"),
     token("private-key", &["age-secret-key-"], r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
-    token("jwt", &["eyj"], r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"),
+    token("jwt", &["eyj"], r"eyJ[A-Za-z0-9]{8,}(?:[_-][A-Za-z0-9]*){0,8}\.[\w-]{8,}\.[\w-]*"),
     // The body is matched line by line, so that a key which was cut off takes no prose with it.
     framed(
         "private-key",

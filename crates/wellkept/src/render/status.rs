@@ -26,6 +26,7 @@ impl Renderer {
     fn capture(&self, tool: &str, Capture { files, unread, log, .. }: &Capture) -> String {
         let minute = |at: Timestamp| self.zone.to_datetime(at).strftime("%Y-%m-%d %H:%M").to_string();
         let on_disk = match unread {
+            0 if *files == 0 => "nothing where the tool usually keeps its history".to_owned(),
             0 => format!("{}, all read", counted(*files, "file")),
             _ => format!("{}, {unread} with turns not read yet. Run `kept import`.", counted(*files, "file")),
         };
