@@ -22,8 +22,8 @@ pub(super) enum Nesting {
 }
 
 pub(super) struct Hooks {
-    /// The start, the end of a turn, compaction and the exit.
-    pub events: [&'static str; 4],
+    /// The start, a prompt, the end of a turn, compaction and the exit. Cursor's prompt hook cannot add context.
+    pub events: &'static [&'static str],
     pub nesting: Nesting,
     pub timeout: u32,
 }
@@ -88,10 +88,12 @@ impl Tool {
 
     /// The timeout is three seconds, the most that Codex gives a hook at exit. Gemini CLI counts in milliseconds.
     pub(super) fn hooks(self) -> Hooks {
-        let (events, nesting, timeout) = match self {
-            Self::Gemini => (["SessionStart", "AfterAgent", "PreCompress", "SessionEnd"], Nesting::Grouped, 3000),
-            Self::Cursor => (["sessionStart", "stop", "preCompact", "sessionEnd"], Nesting::Flat, 3),
-            _ => (["SessionStart", "Stop", "PreCompact", "SessionEnd"], Nesting::Grouped, 3),
+        let (events, nesting, timeout): (&[&str], _, _) = match self {
+            Self::Gemini => {
+                (&["SessionStart", "BeforeAgent", "AfterAgent", "PreCompress", "SessionEnd"], Nesting::Grouped, 3000)
+            }
+            Self::Cursor => (&["sessionStart", "stop", "preCompact", "sessionEnd"], Nesting::Flat, 3),
+            _ => (&["SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"], Nesting::Grouped, 3),
         };
         Hooks { events, nesting, timeout }
     }

@@ -34,7 +34,10 @@ fn installing_twice_nests_one_entry_an_event_and_removing_takes_only_ours() {
     assert!(home.run(&["setup", "--yes"]).contains("already connected"));
 
     let ours = json!({"hooks": [{"type": "command", "command": hook_line(&home, "claude-code"), "timeout": 3}]});
-    let hooks = json!({"Stop": [theirs, ours], "SessionStart": [ours], "PreCompact": [ours], "SessionEnd": [ours]});
+    let hooks = json!({
+        "Stop": [theirs, ours],
+        "SessionStart": [ours], "UserPromptSubmit": [ours], "PreCompact": [ours], "SessionEnd": [ours],
+    });
     assert_eq!(parsed(&home, ".claude/settings.json"), json!({"permissions": settings["permissions"], "hooks": hooks}));
     let server = json!({"command": KEPT, "args": ["mcp", "--agent", "claude-code", "--vault", home.path("vault")]});
     assert_eq!(parsed(&home, ".claude.json"), json!({"mcpServers": {"kept": server}}));
