@@ -17,6 +17,12 @@ impl Quantised {
         let signs = bits(vector, |value| value > 0.0).into_iter().flat_map(u64::to_le_bytes);
         Self { values: scale.to_le_bytes().into_iter().chain(steps).collect(), signs: signs.collect() }
     }
+
+    /// Nearly the vector that these [`Quantised::values`] were made from.
+    pub fn restore(values: &[u8]) -> impl Iterator<Item = f32> {
+        let (scale, steps) = values.split_first_chunk().unwrap_or((&[0; 4], &[]));
+        steps.iter().map(|step| f32::from(step.cast_signed()) * f32::from_le_bytes(*scale))
+    }
 }
 
 /// A question's vector, ready to be compared with stored ones.
@@ -30,6 +36,9 @@ pub struct Probe {
 }
 
 impl Probe {
+    /// How many of the nearest by [`Probe::distances`] must be compared by [`Probe::cosine`] to find the best ten.
+    pub const SHORTLIST: usize = 2000;
+
     pub fn new(vector: &[f32]) -> Self {
         // Fine enough to add no error of its own, and coarse enough that the sum cannot overflow.
         let scale = largest(vector) / 2047.0;
@@ -43,16 +52,6 @@ impl Probe {
         }
     }
 
-    /// The length of [`Quantised::values`] for vectors like this one.
-    pub fn values_length(&self) -> usize {
-        size_of::<f32>() + self.values.len()
-    }
-
-    /// The length of [`Quantised::signs`] for vectors like this one.
-    pub fn signs_length(&self) -> usize {
-        size_of_val(self.signs.as_slice())
-    }
-
     /// The cosine with a stored vector's [`Quantised::values`].
     pub fn cosine(&self, values: &[u8]) -> f32 {
         let Some((scale, steps)) = values.split_first_chunk() else { return 0.0 };
@@ -61,11 +60,11 @@ impl Probe {
         sum as f32 * self.scale * f32::from_le_bytes(*scale)
     }
 
-    /// Appends a rough distance for each of many [`Quantised::signs`] that lie end to end.
-    pub fn distances(&self, signs: &[u8], distances: &mut Vec<u16>) {
-        let start = distances.len();
-        distances.resize(start + signs.len() / self.signs_length(), 0);
-        dispatch!(self.level, _ => self.measure(signs.as_chunks().0, &mut distances[start..]));
+    /// A rough distance for each of many [`Quantised::signs`] that lie end to end.
+    pub fn distances(&self, signs: &[u8]) -> Vec<u16> {
+        let mut distances = vec![0; signs.len() / size_of_val(self.signs.as_slice())];
+        dispatch!(self.level, _ => self.measure(signs.as_chunks().0, &mut distances));
+        distances
     }
 
     // Inlined, so that it is compiled once for each set of vector instructions.
@@ -106,7 +105,8 @@ mod tests {
             let stored = Quantised::new(&vector(turn));
             let exact: f32 = vector(0.0).iter().zip(vector(turn)).map(|(a, b)| a * b).sum();
             assert!((probe.cosine(&stored.values) - exact).abs() < 0.002);
-            probe.distances(&stored.signs, &mut distances);
+            distances.extend(probe.distances(&stored.signs));
+            assert!(Quantised::restore(&stored.values).zip(vector(turn)).all(|(a, b)| (a - b).abs() < 0.001));
         }
         assert!(distances[0] == 0 && distances.is_sorted_by(|a, b| a < b), "{distances:?}");
     }

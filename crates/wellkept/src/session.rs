@@ -46,6 +46,10 @@ impl Session {
         let clock = Clock::new(now, TimeZone::system());
         let named = vault.or_else(|| env::var_os("KEPT_VAULT").filter(|folder| !folder.is_empty()).map(PathBuf::from));
         let vault = Vault::open(&named.map_or_else(default_vault, Ok)?, clock.clone())?;
+        let vault = match etcetera::choose_base_strategy() {
+            Ok(folders) => vault.with_models_in(folders.cache_dir().join("wellkept/models")),
+            Err(_) => vault,
+        };
         let marked = || AGENT_MARKERS.iter().find_map(|(marker, tool)| variable(marker).map(|_| (*tool).to_owned()));
         Ok(Self {
             vault,

@@ -29,6 +29,7 @@ impl Caller {
             if item.item_type == ItemType::Document {
                 item.document = Some(Box::new(view.document_facts(citation)?));
             }
+            view.mark_opened(item.id);
             view.mark_shown(std::slice::from_ref(&item));
             Ok(Shown { item, items, notices: view.notices() })
         })

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::vault::change::Change;
 use crate::vault::working_copy;
-use crate::{Caller, Filter, Result, Standing};
+use crate::{Caller, Coverage, Filter, Result, Standing};
 
 /// Counts of what the caller may read.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -60,6 +60,11 @@ impl Caller {
                 notices: view.notices(),
             })
         })
+    }
+
+    /// How far each space is indexed, and what that cost.
+    pub fn coverage(&self, filter: &Filter) -> Result<Coverage> {
+        self.read(filter, |view| view.coverage())
     }
 
     /// Brings the caches up to date, or with `rebuild` makes them and any missing note files again from the ledgers.

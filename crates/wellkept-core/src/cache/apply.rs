@@ -35,8 +35,7 @@ impl Applier<'_> {
         acts.try_for_each(|act| match (act, record) {
             (&Act::Seal { conversation, body, space }, None) => self.segment(line, conversation, body, space),
             (&Act::Move { conversation, space }, None) => {
-                self.catalog.run("update conversations set space = ? where id = ?", [space, conversation])?;
-                self.arrive(Arrival::Moved(conversation))
+                self.catalog.run("update conversations set space = ? where id = ?", [space, conversation]).map(drop)
             }
             (&Act::Space { space, body }, None) => self.space(space, body),
             (&Act::Document { document, file, text, map, about }, Some(space)) => {

@@ -57,8 +57,6 @@ pub(crate) struct Placed {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Arrival {
     Segment(i64),
-    /// A conversation is in another space now.
-    Moved(Id),
     Note(Seal),
     Document(Citation),
 }
@@ -143,6 +141,14 @@ impl Catalog {
         self.all("select * from conversations order by coalesce(ended, recorded) desc, id", [], conversation)
     }
 
+    pub(crate) fn last_conversation_number(&self) -> Result<usize> {
+        Ok(self.number("select max(no) from conversations")? as usize)
+    }
+
+    pub(crate) fn conversation_numbers(&self, space: Id, project: Option<Id>) -> Result<Vec<usize>> {
+        self.all("select no from conversations where space = ? and project is ?", (space, project), |row| count(row, 0))
+    }
+
     pub(crate) fn segment(&self, no: i64) -> Result<Option<Placed>> {
         self.one("select * from segments where no = ?", [no], placed)
     }
@@ -212,6 +218,10 @@ impl Catalog {
 
     pub(crate) fn arrivals_after(&self, count: i64) -> Result<Vec<Arrival>> {
         self.all("select json from arrivals where no > ? order by no", [count], json)
+    }
+
+    pub(crate) fn arrival(&self, no: i64) -> Result<Option<Arrival>> {
+        self.one("select json from arrivals where no = ?", [no], json)
     }
 
     pub(crate) fn bookmark(&self, file: u64) -> Result<Option<String>> {

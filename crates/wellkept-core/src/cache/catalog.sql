@@ -20,6 +20,7 @@ create table conversations (
     turns integer not null default 0,
     spoken integer not null default 0
 );
+create index conversations_by_place on conversations (space, project);
 create table segments (
     no integer primary key,
     conversation integer not null,

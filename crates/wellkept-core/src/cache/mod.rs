@@ -6,6 +6,11 @@
 mod apply;
 pub(crate) mod catalog;
 pub(crate) mod follow;
+pub(crate) mod indexer;
+pub(crate) mod rows;
+mod table;
+pub(crate) mod texts;
+pub(crate) mod vectors;
 pub(crate) mod words;
 
 use crate::Result;
@@ -13,7 +18,7 @@ use crate::id::random;
 use crate::store::files::Files;
 
 /// Starts the name of the folder. Change it whenever what is cached changes shape, and the caches rebuild themselves.
-const VERSION: &str = "index-1-";
+const VERSION: &str = "index-2-";
 
 /// The folder of the caches. A rebuild takes a new name, so that it cannot disturb a process that has the old one open.
 pub(crate) fn current(files: &Files) -> Result<Option<String>> {

@@ -1,115 +1,165 @@
-//! The word index: one entry for each immutable thing. Standing and access are applied from the catalog, when reading.
+//! The word index, as readers see it: one row for each immutable thing, and the rows in which each term stands.
+//!
+//! It only grows, and it scores nothing. Standing, access and statistics are applied when it is read, so how it
+//! grew cannot change an answer.
 
-use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
-use tantivy::tokenizer::{PreTokenizedString, Token};
-use tantivy::{Index, IndexWriter, TantivyDocument, Term};
+use serde::{Deserialize, Serialize};
+use tantivy::columnar::Column;
+use tantivy::postings::{Postings, SegmentPostings};
+use tantivy::query::{EnableScoring, PhraseQuery, Query, TermQuery};
+use tantivy::schema::{Field, IndexRecordOption};
+use tantivy::{DocId, DocSet, Index, ReloadPolicy, Searcher, SegmentReader, Term};
 
-use super::catalog::{Arrival, Catalog, Placed};
-use crate::evidence::segment::Segment;
-use crate::recall::terms::Analyser;
+use super::catalog::Catalog;
+use super::rows::{Mark, Row, Run};
+use super::table::Table;
 use crate::store::files::Files;
-use crate::{Citation, Error, Id, Origin, Result};
+use crate::{Error, Result};
 
 pub(crate) const TEXT: Field = Field::from_field_id(0);
-pub(crate) const COLUMNS: [&str; 4] = ["id", "revision", "owner", "weight"];
-const OWNER: Field = Field::from_field_id(3);
+pub(crate) const SPEAKER: Field = Field::from_field_id(1);
+pub(super) const ROW: &str = "row";
 
-pub(crate) fn open(files: &Files, catalog: &Catalog) -> Option<Index> {
-    Index::open_in_dir(files.path(&format!("{}/words", catalog.folder.as_ref()?))).ok()
+/// What the index holds. It is stored with tantivy's commit, which so commits the tables too.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Extent {
+    /// Tells this numbering of the rows from any other.
+    pub generation: String,
+    pub arrivals: i64,
+    pub runs: usize,
+    pub rows: usize,
 }
 
-pub(crate) fn is_current(files: &Files, catalog: &Catalog) -> bool {
-    open(files, catalog).and_then(|index| taken(&index)).unwrap_or(0) >= catalog.arrival_count().unwrap_or(i64::MAX)
+pub(super) fn folder(catalog: &Catalog) -> String {
+    format!("{}/words", catalog.folder.as_deref().unwrap_or_default())
 }
 
-/// How many arrivals the index has taken in.
-fn taken(index: &Index) -> Option<i64> {
-    index.load_metas().ok()?.payload?.parse().ok()
+/// `None` if it has not been built, or cannot be read.
+pub(super) fn committed(files: &Files, catalog: &Catalog) -> Option<(Index, Extent)> {
+    let index = Index::open_in_dir(files.path(&folder(catalog))).ok()?;
+    let extent = serde_json::from_str(&index.load_metas().ok()?.payload?).ok()?;
+    Some((index, extent))
 }
 
-pub(crate) fn catch_up(files: &Files, catalog: &Catalog) -> Result<()> {
-    if is_current(files, catalog) {
-        return Ok(());
-    }
-    let index = open(files, catalog).map_or_else(|| create(files, catalog), Ok)?;
-    let writer = index.writer_with_num_threads(1, 64 << 20)?;
-    let mut indexer = Indexer { files, catalog, writer, analyser: Analyser::default() };
-    catalog.arrivals_after(taken(&index).unwrap_or(0))?.into_iter().try_for_each(|arrival| indexer.take(arrival))?;
-    let mut commit = indexer.writer.prepare_commit()?;
-    commit.set_payload(&catalog.arrival_count()?.to_string());
-    commit.commit()?;
-    Ok(indexer.writer.wait_merging_threads()?)
+pub(crate) struct Words {
+    pub runs: Table<Run>,
+    pub marks: Table<Mark>,
+    pub rows: Table<Row>,
+    pub(super) extent: Extent,
+    searcher: Searcher,
+    /// For each of tantivy's segments, the row of each of its documents.
+    numbers: Vec<Column<u64>>,
 }
 
-fn create(files: &Files, catalog: &Catalog) -> Result<Index> {
-    let folder = format!("{}/words", catalog.folder.as_deref().unwrap_or_default());
-    files.remove(&folder)?;
-    files.make_folder(&folder)?;
-    let mut schema = Schema::builder();
-    let indexing = TextFieldIndexing::default().set_index_option(IndexRecordOption::WithFreqs);
-    schema.add_text_field("text", TextOptions::default().set_indexing_options(indexing));
-    for name in COLUMNS {
-        if name == "owner" {
-            schema.add_u64_field(name, FAST | INDEXED)
-        } else {
-            schema.add_u64_field(name, FAST)
+/// Where a term stands.
+#[derive(Clone, Copy)]
+pub(crate) struct Posting {
+    pub row: u32,
+    pub count: u16,
+    segment: u16,
+    document: DocId,
+}
+
+impl Words {
+    /// `None` while there is no index.
+    pub(crate) fn open(files: &Files, catalog: &Catalog) -> Result<Option<Self>> {
+        let built = catalog.folder.as_ref().and_then(|_| committed(files, catalog));
+        let Some((index, extent)) = built else { return Ok(None) };
+        let searcher = index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher();
+        let numbers = searcher.segment_readers().iter().map(|segment| segment.fast_fields().u64(ROW));
+        let folder = folder(catalog);
+        let words = Self {
+            runs: Table::open(files, &format!("{folder}/runs"), extent.runs)?,
+            marks: Table::open(files, &format!("{folder}/marks"), extent.rows)?,
+            rows: Table::open(files, &format!("{folder}/rows"), extent.rows)?,
+            numbers: numbers.collect::<Result<_, _>>()?,
+            extent,
+            searcher,
         };
+        words.check().map(|()| Some(words))
     }
-    Ok(Index::create_in_dir(files.path(&folder), schema.build())?)
-}
 
-struct Indexer<'a> {
-    files: &'a Files,
-    catalog: &'a Catalog,
-    writer: IndexWriter,
-    analyser: Analyser,
-}
-
-impl Indexer<'_> {
-    fn take(&mut self, arrival: Arrival) -> Result<()> {
-        match arrival {
-            Arrival::Segment(no) => self.catalog.segment(no)?.map_or(Ok(()), |placed| self.segment(placed)),
-            Arrival::Moved(id) => {
-                self.writer.delete_term(Term::from_field_u64(OWNER, id.bits()));
-                let Some(conversation) = self.catalog.conversation(id)? else { return Ok(()) };
-                self.catalog.segments(conversation.no)?.into_iter().try_for_each(|placed| self.segment(placed))
-            }
-            Arrival::Note(seal) => {
-                let Some(note) = self.catalog.note(seal)? else { return Ok(()) };
-                let words: Vec<&str> = [note.text.as_str()].into_iter().chain(note.side_words()).collect();
-                self.add(Citation::new(note.id, seal.revision()), note.id, 100, &words.join("\n"))
-            }
-            Arrival::Document(_) => Ok(()),
+    /// Readers index by what the runs say, so these must cover the rows exactly.
+    fn check(&self) -> Result<()> {
+        let follows = |next: u32, run: &Run| {
+            (run.first == next && i64::from(run.conversation) <= self.extent.arrivals).then_some(run.rows().end)
+        };
+        match self.runs.iter().try_fold(0, follows) {
+            Some(end) if end as usize == self.extent.rows => Ok(()),
+            _ => Err(Error::Cache("the word index's tables disagree".to_owned())),
         }
     }
 
-    fn segment(&mut self, placed: Placed) -> Result<()> {
-        let segment = match Segment::read(self.files, placed.seal) {
-            Err(Error::Damaged(_)) => return Ok(()),
-            outcome => outcome?,
-        };
-        for turn in segment.turns.iter().filter(|turn| turn.is_evidence()) {
-            let weight = if turn.said.origin == Origin::Person {
-                100
-            } else if turn.is_speech() {
-                70
-            } else {
-                40
-            };
-            self.add(turn.citation, segment.header.conversation, weight, &turn.said.text)?;
+    /// About how much disk it takes.
+    pub(crate) fn bytes(&self) -> u64 {
+        let tables = size_of_val(&*self.runs) + size_of_val(&*self.marks) + size_of_val(&*self.rows);
+        tables as u64 + self.searcher.space_usage().map_or(0, |usage| usage.total().get_bytes())
+    }
+
+    /// The rows that hold `term`, among those that are `wanted`.
+    pub(crate) fn postings(&self, field: Field, term: &str, wanted: impl Fn(u32) -> bool) -> Result<Vec<Posting>> {
+        let (term, mut postings) = (Term::from_field_text(field, term), Vec::new());
+        for (segment, (reader, numbers)) in (0..).zip(self.searcher.segment_readers().iter().zip(&self.numbers)) {
+            let blocks = reader.inverted_index(field)?.read_block_postings(&term, IndexRecordOption::WithFreqs);
+            let Some(mut blocks) = blocks.map_err(unreadable)? else { continue };
+            postings.reserve(blocks.doc_freq() as usize);
+            let mut rows = Vec::new();
+            while !blocks.docs().is_empty() {
+                rows.resize(blocks.docs().len(), 0);
+                numbers.values.get_vals(blocks.docs(), &mut rows);
+                for ((&document, &count), &row) in blocks.docs().iter().zip(blocks.freqs()).zip(&rows) {
+                    let posting =
+                        Posting { row: row as u32, count: count.min(u16::MAX.into()) as u16, segment, document };
+                    postings.extend(wanted(posting.row).then_some(posting));
+                }
+                blocks.advance();
+            }
+        }
+        Ok(postings)
+    }
+
+    /// Calls `each` with the positions of `term` in each of `postings`, which are in the order that they were given in.
+    pub(crate) fn positions(
+        &self,
+        term: &str,
+        postings: &[Posting],
+        mut each: impl FnMut(u32, Vec<u32>),
+    ) -> Result<()> {
+        for postings in postings.chunk_by(|a, b| a.segment == b.segment) {
+            let segment = self.searcher.segment_reader(postings[0].segment.into());
+            let Some(mut cursor) = with_positions(segment, term)? else { continue };
+            for posting in postings {
+                let mut positions = Vec::new();
+                cursor.seek(posting.document);
+                cursor.positions(&mut positions);
+                each(posting.row, positions);
+            }
         }
         Ok(())
     }
 
-    fn add(&mut self, citation: Citation, owner: Id, weight: u64, text: &str) -> Result<()> {
-        let (mut document, mut tokens) = (TantivyDocument::new(), Vec::new());
-        self.analyser.terms(text, |term, position, _| {
-            tokens.push(Token { text: term.to_owned(), position: position as usize, ..Token::default() });
-        });
-        document.add_pre_tokenized_text(TEXT, PreTokenizedString { text: String::new(), tokens });
-        for (field, value) in (1..).zip([citation.id.bits(), citation.revision.into(), owner.bits(), weight]) {
-            document.add_u64(Field::from_field_id(field), value);
+    /// The rows in which these terms stand side by side.
+    pub(crate) fn phrase(&self, terms: &[String]) -> Result<Vec<u32>> {
+        let terms: Vec<Term> = terms.iter().map(|term| Term::from_field_text(TEXT, term)).collect();
+        let query: Box<dyn Query> = match &terms[..] {
+            [only] => Box::new(TermQuery::new(only.clone(), IndexRecordOption::Basic)),
+            _ => Box::new(PhraseQuery::new(terms)),
+        };
+        let (weight, mut rows) = (query.weight(EnableScoring::disabled_from_searcher(&self.searcher))?, Vec::new());
+        for (segment, numbers) in self.searcher.segment_readers().iter().zip(&self.numbers) {
+            weight.for_each_no_score(segment, &mut |documents| {
+                rows.extend(documents.iter().map(|document| numbers.values.get_val(*document) as u32));
+            })?;
         }
-        Ok(self.writer.add_document(document).map(drop)?)
+        Ok(rows)
     }
+}
+
+fn with_positions(segment: &SegmentReader, term: &str) -> Result<Option<SegmentPostings>> {
+    let term = Term::from_field_text(TEXT, term);
+    segment.inverted_index(TEXT)?.read_postings(&term, IndexRecordOption::WithFreqsAndPositions).map_err(unreadable)
+}
+
+fn unreadable(cause: std::io::Error) -> Error {
+    Error::Cache(cause.to_string())
 }

@@ -1,4 +1,23 @@
 //! Finding things again, by words and by meaning.
+//!
+//! A [`question`] and a [`scope`] give [`clues`], and with a model, [`meaning`]. From these, [`rank`] scores rows by
+//! the formula in [`signals`], and [`hits`] makes results of the best.
 
+mod clues;
+pub(crate) mod coverage;
+mod dates;
+pub(crate) mod embedding;
+pub(crate) mod english;
+mod excerpt;
+mod hits;
+mod meaning;
+pub(crate) mod models;
+pub(crate) mod neighbourhood;
+mod question;
+mod rank;
+mod scope;
 pub(crate) mod search;
+pub(crate) mod signals;
+mod spelling;
 pub(crate) mod terms;
+mod usage;

@@ -1,18 +1,22 @@
-//! Search by words: no model, no usage counts, and ties broken by id.
+//! `search` goes by words alone: no model, no usage, and ties broken by id. `recall` adds meaning, use and connections.
 
-use std::collections::{BTreeMap, HashMap};
-
-use tantivy::postings::Postings;
-use tantivy::schema::IndexRecordOption;
-use tantivy::{DocSet, SegmentReader, TERMINATED, Term};
-
-use super::terms::{Analyser, is_stop_word};
-use crate::cache::words;
+use super::clues::Clues;
+use super::embedding::catch_up_notes;
+use super::hits::Hits;
+use super::meaning::Meaning;
+use super::question::Question;
+use super::rank::{Candidate, Ranking, Sieve};
+use super::scope::Scope;
+use super::usage::Usage;
+use crate::cache::vectors::Vectors;
+use crate::cache::words::Words;
 use crate::id::Noun;
+use crate::text::counted;
 use crate::vault::view::View;
-use crate::{Caller, Citation, Error, Filter, Found, Id, Item, ItemType, Result, Standing};
+use crate::{Caller, Error, Filter, Found, Item, ItemType, Result};
 
-const EXCERPT_BYTES: usize = 320;
+const DEFAULT_LIMIT: usize = 10;
+const RERANKED: usize = 20;
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -20,10 +24,14 @@ pub struct Query {
     /// Any words; those in double quotes must occur together.
     pub text: String,
     pub filter: Filter,
-    /// Empty for every type.
+    /// Empty for turns, passages and notes.
     pub types: Vec<ItemType>,
-    /// At most this many hits from one conversation; 0 for no cap. The default is 3.
+    /// At most this many hits from one conversation or document; 0 for no cap. The default is 3.
     pub per_conversation: Option<usize>,
+    /// Gives each hit the reasons for its rank.
+    pub explain: bool,
+    /// In `recall`, has the cross-encoder read the best hits again.
+    pub rerank: bool,
 }
 
 impl Query {
@@ -32,132 +40,156 @@ impl Query {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Manner {
+    by_meaning: bool,
+    /// Results to read: excerpts, and in `recall` with their neighbourhoods. Otherwise whole texts, to compose from.
+    pub to_read: bool,
+}
+
+impl Manner {
+    pub(super) fn is_recall(self) -> bool {
+        self.by_meaning && self.to_read
+    }
+}
+
 impl Caller {
+    /// The same vault, query and clock always give the same answer.
     pub fn search(&self, query: &Query) -> Result<Found> {
         self.read(&query.filter, |view| view.search(query))
+    }
+
+    /// Without a model or its vectors, it answers from what it has and says so.
+    pub fn recall(&self, query: &Query) -> Result<Found> {
+        self.read(&query.filter, |view| view.recall(query))
     }
 }
 
 impl View<'_> {
     pub(crate) fn search(&self, query: &Query) -> Result<Found> {
-        let mut terms: Vec<String> = Vec::new();
-        Analyser::default().terms(&query.text, |term, _, _| terms.push(term.to_owned()));
-        if !terms.iter().all(|term| is_stop_word(term)) {
-            terms.retain(|term| !is_stop_word(term));
-        }
-        terms.sort();
-        terms.dedup();
-        let phrases: Vec<_> = query
-            .text
-            .rsplit_once('"')
-            .map_or("", |(closed, _)| closed)
-            .split('"')
-            .skip(1)
-            .step_by(2)
-            .map(spelt)
-            .collect();
-        let (mut items, mut taken) = (Vec::<Item>::new(), HashMap::<Id, usize>::new());
-        let limit = self.filter.limit.unwrap_or(10);
-        for (citation, owner) in self.rank(&terms)? {
-            let cap = query.per_conversation.unwrap_or(3);
-            if cap > 0 && taken.get(&owner).is_some_and(|count| *count >= cap) {
-                continue;
-            }
-            let Some(hit) = self.unless_damaged(self.item(citation))? else { continue };
-            if !phrases.iter().all(|phrase| spelt(&hit.text).contains(phrase)) || !self.selects_hit(&hit)? {
-                continue;
-            }
-            let successor = hit.successor.filter(|_| self.filter.as_of.is_none()).map(|successor| self.item(successor));
-            let is_replaced = hit.standing == Standing::Superseded && !self.filter.all && self.filter.as_of.is_none();
-            for mut item in successor.transpose()?.into_iter().chain((!is_replaced).then_some(hit)) {
-                if (query.types.is_empty() || query.types.contains(&item.item_type))
-                    && items.iter().all(|known| known.id != item.id)
-                {
-                    Analyser::default().terms(&item.text, |term, _, range| {
-                        if terms.iter().any(|wanted| wanted == term)
-                            && item.highlights.last().is_none_or(|last| last.end <= range.start)
-                        {
-                            item.highlights.push(range);
-                        }
-                    });
-                    item.shorten(EXCERPT_BYTES);
-                    *taken.entry(owner).or_default() += 1;
-                    items.push(item);
-                }
-            }
-            if items.len() > limit {
-                self.notice("There are more hits; raise the limit to see them.");
-                break;
-            }
-        }
-        items.truncate(limit);
-        if items.is_empty() && self.access.is_narrowed() {
+        self.find(query, Manner { by_meaning: false, to_read: true })
+    }
+
+    pub(crate) fn recall(&self, query: &Query) -> Result<Found> {
+        self.find(query, Manner { by_meaning: true, to_read: true })
+    }
+
+    /// The best hits with their whole texts, by meaning too if that is wanted and there are vectors.
+    pub(crate) fn hits(&self, query: &Query, wanted: usize, by_meaning: bool) -> Result<Vec<Item>> {
+        let by_meaning = by_meaning && self.caller.vault.find_model().is_ok();
+        self.best(query, Manner { by_meaning, to_read: false }, wanted)
+    }
+
+    fn find(&self, query: &Query, manner: Manner) -> Result<Found> {
+        let (skipped, limit) = (self.filter.offset, self.filter.limit.unwrap_or(DEFAULT_LIMIT));
+        let wanted = skipped.saturating_add(limit);
+        let mut items = self.best(query, manner, wanted.saturating_add(1))?;
+        if items.len() > wanted {
+            self.notice("There are more hits; raise the limit to see them.");
+        } else if items.is_empty() && self.access.is_narrowed() {
             self.notice("Only the current project was searched; ask for `everywhere` to search them all.");
         }
+        items = items.into_iter().skip(skipped).take(limit).collect();
         Ok(Found { items, notices: self.notices() })
     }
 
-    fn selects_hit(&self, hit: &Item) -> Result<bool> {
-        Ok(match self.entry(hit.id)? {
-            Some(entry) => self.selects_note(entry) || hit.successor.is_some() && self.filter.as_of.is_none(),
-            None => hit.at.is_some_and(|at| self.selects_time(at)),
-        })
+    fn best(&self, query: &Query, manner: Manner, wanted: usize) -> Result<Vec<Item>> {
+        let Some(words) = Words::open(self.files(), &self.catalog)? else { return Ok(Vec::new()) };
+        let (question, scope) =
+            (Question::new(&query.text, &self.caller.clock().now()), Scope::new(self, &words, &query.types)?);
+        let (clues, sieve) = (Clues::gather(&scope, &question)?, Sieve::new(&scope, &question, &self.filter)?);
+        let embedded = if !manner.by_meaning {
+            None
+        } else {
+            self.or_notice("Found by words alone", self.embed(&scope, &question, &clues))?
+        };
+        let meaning = embedded.as_ref().map(|(vectors, asked)| Meaning::new(&scope, &sieve, vectors, asked));
+        let ranking =
+            Ranking { scope: &scope, question: &question, clues: &clues, meaning: meaning.as_ref(), sieve: &sieve };
+        if manner.to_read {
+            self.notice_reading(&ranking);
+        }
+        let mut candidates = ranking.candidates(wanted)?;
+        if manner.is_recall() {
+            self.weigh_use(&mut candidates)?;
+        }
+        candidates = in_order(candidates, query.per_conversation.unwrap_or(3));
+        if manner.is_recall() && query.rerank {
+            self.or_notice("Not reranked", self.rerank(&question, &mut candidates))?;
+        }
+        Hits::new(self, query, &ranking, manner).gather(&candidates, wanted)
     }
 
-    /// BM25 over what is in scope, the best first, each with the conversation or note that it belongs to.
-    fn rank(&self, terms: &[String]) -> Result<Vec<(Citation, Id)>> {
-        let Some(index) = words::open(self.files(), &self.catalog) else { return Ok(Vec::new()) };
-        let segments = index.searchable_segments()?.iter().map(SegmentReader::open).collect::<Result<Vec<_>, _>>()?;
-        let conversations: HashMap<Id, usize> =
-            self.conversations()?.iter().map(|found| (found.id, found.turns)).collect();
-        let total = (conversations.values().sum::<usize>() + self.entries()?.count()) as f32;
-        let mut scores = BTreeMap::<(Citation, Id), f32>::new();
-        for term in terms {
-            let mut matches = Vec::new();
-            for segment in &segments {
-                let columns =
-                    words::COLUMNS.iter().map(|name| segment.fast_fields().u64(name)).collect::<Result<Vec<_>, _>>()?;
-                let lengths = segment.get_fieldnorms_reader(words::TEXT)?;
-                let postings = segment
-                    .inverted_index(words::TEXT)?
-                    .read_postings(&Term::from_field_text(words::TEXT, term), IndexRecordOption::WithFreqs);
-                let Some(mut postings) = postings.map_err(|cause| Error::Cache(cause.to_string()))? else { continue };
-                while postings.doc() != TERMINATED {
-                    let doc = postings.doc();
-                    let [id, revision, owner, weight] =
-                        [0, 1, 2, 3].map(|column| columns[column].first(doc).unwrap_or_default());
-                    let (citation, owner) = (Citation::new(Id::from_bits(id), revision as u32), Id::from_bits(owner));
-                    let boost = match owner.noun() {
-                        Noun::Note => self
-                            .entry(owner)?
-                            .filter(|entry| entry.citation() == citation && self.in_scope(entry))
-                            .map(|entry| if entry.accepted.is_some() { 1.5 } else { 1.1 }),
-                        _ => (conversations.contains_key(&owner)
-                            && (self.filter.known_at.is_none() || self.may_read(citation.id)?))
-                        .then_some(weight as f32 / 100.0),
-                    };
-                    let (count, length) = (postings.term_freq() as f32, lengths.fieldnorm(doc) as f32);
-                    let score = boost.map(|boost| boost * count / (count + 0.9 * (0.5 + 0.5 * length / 100.0)));
-                    matches.extend(score.filter(|_| !segment.is_deleted(doc)).map(|score| ((citation, owner), score)));
-                    postings.advance();
-                }
-            }
-            let rarity = (1.0 + (total - matches.len() as f32 + 0.5).max(0.5) / (matches.len() as f32 + 0.5)).ln();
-            matches.into_iter().for_each(|(key, score)| *scores.entry(key).or_default() += rarity * score);
+    fn notice_reading(&self, Ranking { question, clues, meaning, .. }: &Ranking<'_>) {
+        if let Some(waiting) = meaning.map(|meaning| meaning.waiting).filter(|waiting| *waiting > 0) {
+            let waiting = counted(waiting, "text");
+            self.notice(format!("{waiting} can be found only by words until `kept index` has embedded them."));
         }
-        let mut ranked: Vec<_> = scores.into_iter().collect();
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-        Ok(ranked.into_iter().map(|(key, _)| key).collect())
+        for (typed, word) in clues.all.iter().filter_map(|clue| Some((clue.repairs.as_ref()?, &clue.word))) {
+            self.notice(format!("Nothing has the word {typed:?}, so {word:?} was searched for instead."));
+        }
+        if question.is_cut {
+            self.notice("The query is long, so only its beginning was used.");
+        }
+    }
+
+    /// The vectors, and the question's own. Its keywords are mixed in, since phrasing and names can drown its subject.
+    fn embed(&self, scope: &Scope<'_>, question: &Question, clues: &Clues) -> Result<(Vectors, Vec<f32>)> {
+        let model = self.caller.vault.model()?;
+        // On a full or read-only disk they stay waiting, which the caller is told.
+        catch_up_notes(self, scope, &model).ok();
+        let is_name = |term: &str| clues.all.iter().any(|clue| clue.is_name && clue.term == term);
+        let keywords = question.terms.iter().filter(|asked| asked.is_whole_word() && !is_name(&asked.term));
+        let keywords = keywords.map(|asked| asked.word.as_str()).collect::<Vec<_>>().join(" ");
+        let both =
+            model.encoder.embed(&[&question.text, if keywords.is_empty() { &question.text } else { &keywords }])?;
+        let mixed: Vec<f32> = both[0].iter().zip(&both[1]).map(|(whole, keywords)| whole + 0.5 * keywords).collect();
+        let length = mixed.iter().map(|value| value * value).sum::<f32>().sqrt();
+        Ok((Vectors::open(self.files(), scope.words, &model.key)?, mixed.iter().map(|value| value / length).collect()))
+    }
+
+    fn weigh_use(&self, candidates: &mut [Candidate]) -> Result<()> {
+        let usage = Usage::read(self)?;
+        for note in candidates.iter_mut().filter(|candidate| candidate.citation.id.noun() == Noun::Note) {
+            note.merit.usage = usage.strength(self, note.citation.id)?;
+        }
+        Ok(())
+    }
+
+    fn rerank(&self, question: &Question, candidates: &mut [Candidate]) -> Result<()> {
+        let (reranker, count) = (self.caller.vault.reranker()?, candidates.len().min(RERANKED));
+        let spoken = |item: Item| item.speaker.map_or(String::new(), |speaker| speaker + ": ") + &item.text;
+        let texts: Vec<String> =
+            candidates[..count].iter().map(|hit| self.item(hit.citation).map(spoken).unwrap_or_default()).collect();
+        let odds = reranker.score(&question.text, &texts.iter().map(String::as_str).collect::<Vec<_>>())?;
+        for (candidate, odds) in candidates.iter_mut().zip(odds) {
+            // The model's log odds lie between about -12 and 12.
+            candidate.how_well.reranked = (0.5 + odds / 24.0).clamp(0.0, 1.0);
+        }
+        candidates[..count].sort_by_key(Candidate::rank);
+        Ok(())
+    }
+
+    /// An optional part that fails leaves a notice. Only the person is told about files on their machine.
+    fn or_notice<T>(&self, lead: &str, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Ok(value) => return Ok(Some(value)),
+            Err(cause @ Error::Cache(_)) => return Err(cause),
+            Err(cause) if self.access.reads_conversations() => self.notice(format!("{lead}: {cause}")),
+            Err(_) => self.notice(format!("{lead}: there is no model.")),
+        }
+        Ok(None)
     }
 }
 
-/// The whole words of `text`, each between spaces, so that a phrase is a substring.
-fn spelt(text: &str) -> String {
-    let (mut words, mut last) = (String::from(" "), None);
-    Analyser::default().terms(text, |term, position, _| {
-        if last.replace(position) != Some(position) {
-            words.extend([term, " "]);
-        }
+/// The best first, with at most `cap` from any one group unless that is zero.
+fn in_order(mut candidates: Vec<Candidate>, cap: usize) -> Vec<Candidate> {
+    candidates.sort_by_cached_key(Candidate::rank);
+    let mut taken = rustc_hash::FxHashMap::<usize, usize>::default();
+    candidates.retain(|candidate| {
+        let count = taken.entry(candidate.group).or_default();
+        *count += 1;
+        cap == 0 || *count <= cap
     });
-    words
+    candidates
 }

@@ -2,10 +2,9 @@
 
 use std::iter::once;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use frostem::{Algorithm, Stemmer};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -79,25 +78,12 @@ impl Analyser {
             if self.stems.len() == MOST_STEMS_KEPT {
                 self.stems.clear();
             }
-            let stem = Stemmer::new(Algorithm::English).stem(&self.folded).into_owned();
+            let stem = Stemmer::new(Algorithm::English).stem(super::english::regular(&self.folded)).into_owned();
             self.stems.insert(self.folded.as_str().into(), stem.as_str().into());
             self.folded = stem;
         }
         &self.folded
     }
-}
-
-/// Whether a term only holds a sentence together, and says nothing of its subject.
-pub(crate) fn is_stop_word(term: &str) -> bool {
-    const WORDS: &str = "a about am an and any are as at be been being but by can could did do does for from had has \
-        have he her hers him his how i if in into is it its me my of on or our ours she should so some than that the \
-        their theirs them then there these they this those to us was we were what when where which who whom whose why \
-        will with would you your yours";
-    static TERMS: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
-        let mut analyser = Analyser::default();
-        WORDS.split(' ').map(|word| analyser.term(word).to_owned()).collect()
-    });
-    TERMS.contains(term)
 }
 
 /// Writes `word` in small letters, without accents, underscores or apostrophes.
@@ -230,6 +216,7 @@ mod tests {
             terms("Connections CONNECTED Café cafe\u{301} Łódź Straße ＡＢＣ"),
             "connect connect cafe cafe lodz strass abc"
         );
+        assert_eq!(terms("bought children"), terms("buys child"));
         assert_eq!(terms("Ana's we’ve don't l'hôtel"), "ana we dont l hotel");
     }
 
@@ -251,12 +238,6 @@ mod tests {
         assert_eq!(terms("用Rust写数据。"), "用 rust 写数/写 数据/数 据");
         assert_eq!(terms("ﾃﾞｰﾀ"), terms("データ"));
         assert_eq!(terms(&"한국어".nfd().collect::<String>()), "한국/한 국어/국 어");
-    }
-
-    #[test]
-    fn stop_words_are_known_by_their_stems() {
-        assert!(terms("Why does any").split(' ').all(is_stop_word));
-        assert!(!is_stop_word("invoic"));
     }
 
     #[test]

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use memmap2::{Mmap, MmapMut};
 use serde::{Deserialize, Serialize};
 
 /// Enough about a file to tell that it changed without reading it.
@@ -27,6 +28,13 @@ pub(crate) type Lock = Box<dyn Send + Sync>;
 /// What is written is private to its owner, and is not durable until it has been synced.
 pub(crate) trait Disk: Send + Sync {
     fn read(&self, path: &Path, offset: u64) -> io::Result<Vec<u8>>;
+    /// A file's bytes, aligned for any type. It is for files in the cache whose committed part never changes.
+    fn map(&self, path: &Path) -> io::Result<Mmap> {
+        let bytes = self.read(path, 0)?;
+        let mut copy = MmapMut::map_anon(bytes.len())?;
+        copy.copy_from_slice(&bytes);
+        copy.make_read_only()
+    }
     fn stamp(&self, path: &Path) -> io::Result<Stamp>;
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>>;
     /// Makes the folder and any missing parents.
@@ -51,6 +59,12 @@ impl Disk for RealDisk {
         file.seek(SeekFrom::Start(offset))?;
         file.read_to_end(&mut bytes)?;
         Ok(bytes)
+    }
+
+    #[allow(unsafe_code)]
+    fn map(&self, path: &Path) -> io::Result<Mmap> {
+        // SAFETY: callers read only the committed part, which writers never touch; the file is otherwise only unlinked.
+        unsafe { Mmap::map(&File::open(path)?) }
     }
 
     fn stamp(&self, path: &Path) -> io::Result<Stamp> {

@@ -42,6 +42,10 @@ impl Files {
         self.if_present(name, |path| self.disk.read(path, offset))
     }
 
+    pub(crate) fn map(&self, name: &str) -> Result<Option<memmap2::Mmap>> {
+        self.if_present(name, |path| self.disk.map(path))
+    }
+
     pub(crate) fn stamp(&self, name: &str) -> Result<Option<Stamp>> {
         self.if_present(name, |path| self.disk.stamp(path))
     }

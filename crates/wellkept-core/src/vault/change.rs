@@ -8,7 +8,7 @@ use super::view::View;
 use super::{Caller, Filter, Vault, working_copy};
 use crate::cache::catalog::Catalog;
 use crate::cache::follow::{self, Progress};
-use crate::cache::words;
+use crate::cache::indexer;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::markdown;
 use crate::knowledge::note::Note;
@@ -198,7 +198,7 @@ impl<'a> Change<'a> {
     /// Brings the working copy and the word index up to the catalog.
     pub(crate) fn follow(&self) -> Result<()> {
         working_copy::reconcile(self)?;
-        words::catch_up(self.files(), &self.catalog)
+        indexer::catch_up(self.files(), &self.catalog)
     }
 
     /// The same after a commit, which a failure here does not undo: the next process tries again, and says so.

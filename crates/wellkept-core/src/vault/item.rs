@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::knowledge::vocabulary;
 use crate::{Attention, Audience, Basis, Cause, Citation, Details, DocumentState, Id, Kind, Motion, Origin};
-use crate::{Relation, Standing, Via};
+use crate::{Connection, Explanation, Relation, Standing, Via};
 
 vocabulary! {
     pub enum ItemType { Turn, Passage, Note, Conversation, Document, Page, Space }
@@ -97,6 +97,14 @@ pub struct Item {
     pub place: Option<crate::Place>,
     #[serde(flatten)]
     pub document: Option<Box<crate::DocumentFacts>>,
+    /// How well a hit answers its query: about 2 for a weak match, and 8 or more for a strong one.
+    #[serde(skip)]
+    pub score: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<Box<Explanation>>,
+    /// What ties it to a hit, if that is why it was recalled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub connection: Option<Connection>,
     #[serde(flatten)]
     pub note: Option<Box<NoteFacts>>,
     #[serde(flatten)]
@@ -245,6 +253,9 @@ impl Item {
             heading: None,
             place: None,
             document: None,
+            score: None,
+            explanation: None,
+            connection: None,
             note: None,
             charter: None,
         }

@@ -21,6 +21,7 @@ use jiff::{Timestamp, ZonedDateTime};
 pub use self::access::Filter;
 use crate::cache::catalog::Catalog;
 use crate::knowledge::graph::Graph;
+use crate::recall::models::Models;
 use crate::store::disk::{Disk, RealDisk};
 use crate::store::files::Files;
 use crate::store::receipt::Actor;
@@ -61,6 +62,7 @@ pub struct Vault {
     pub(crate) files: Files,
     pub(crate) clock: Clock,
     graph: Arc<Mutex<Option<Folded>>>,
+    pub(crate) models: Models,
 }
 
 /// The graph, with the catalog's folder and the number of events that it was folded from.
@@ -75,7 +77,7 @@ impl Vault {
     pub(crate) fn on_disk(folder: &Path, clock: Clock, disk: Arc<dyn Disk>) -> Result<Self> {
         let files = Files::new(std::path::absolute(folder).map_err(Error::at(folder))?, disk);
         settings::exists(&files)?;
-        Ok(Self { files, clock, graph: Arc::default() })
+        Ok(Self { files, clock, models: Models::default(), graph: Arc::default() })
     }
 
     pub fn folder(&self) -> &Path {

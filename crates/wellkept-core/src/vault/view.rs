@@ -15,7 +15,7 @@ use super::item::Concern;
 use super::{Caller, Filter, working_copy};
 use crate::cache::catalog::{Catalog, Conversation, Placed};
 use crate::cache::follow::{self, Progress};
-use crate::cache::{self, words};
+use crate::cache::{self, indexer};
 use crate::evidence::project::Project;
 use crate::evidence::revision::Revision;
 use crate::evidence::segment::{Segment, Turn};
@@ -94,7 +94,7 @@ impl Caller {
             return Ok((Change::begin(&self.vault)?.into_catalog()?, None));
         };
         if follow::is_current(files, &catalog)?
-            && words::is_current(files, &catalog)
+            && indexer::is_current(files, &catalog)
             && working_copy::is_current(files, &catalog)?
             && change::is_purged(files, &catalog)?
         {
@@ -110,7 +110,7 @@ impl Caller {
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(caller: &'a Caller, catalog: Rc<Catalog>, filter: &Filter) -> Result<Self> {
+    pub(crate) fn new(caller: &'a Caller, catalog: Rc<Catalog>, filter: &Filter) -> Result<Self> {
         let projects = catalog.projects()?;
         Ok(Self {
             access: Access::new(caller, filter, catalog.spaces()?, &projects, &Progress::of(&catalog)?)?,
@@ -335,6 +335,20 @@ impl<'a> View<'a> {
                 && self.selects_time(latest)
         });
         Ok(conversations)
+    }
+
+    /// For each conversation's number, whether its space and project are asked for. It is quick, for ranking's sake.
+    pub(crate) fn conversation_numbers(&self) -> Result<Vec<bool>> {
+        let projects = || self.projects.keys().copied().map(Some).chain([None]);
+        let spaces = self.catalog.spaces()?;
+        let places = spaces.iter().flat_map(|space| projects().map(|project| (space.id, project)));
+        let (asked, others): (Vec<_>, Vec<_>) = places
+            .partition(|&(space, project)| self.access.reads_conversations() && self.access.selects(space, project));
+        let mut numbers = vec![others.is_empty(); self.catalog.last_conversation_number()? + 1];
+        for (space, project) in asked.into_iter().filter(|_| !others.is_empty()) {
+            self.catalog.conversation_numbers(space, project)?.into_iter().for_each(|number| numbers[number] = true);
+        }
+        Ok(numbers)
     }
 
     pub(super) fn place(&self, turn: Citation) -> Result<Option<(Conversation, Placed, usize)>> {

@@ -5,6 +5,7 @@ mod decide;
 mod forget;
 mod history;
 mod import;
+pub(crate) mod index;
 mod motions;
 mod read;
 pub(crate) mod remember;
@@ -25,6 +26,8 @@ pub(crate) enum Command {
     Import(import::Import),
     /// Find turns and notes by their words
     Search(search::Search),
+    /// Find by words and by meaning, with what is connected
+    Recall(search::Recall),
     /// Keep a note; from an agent, propose one
     Remember(Box<remember::Remember>),
     /// Decide on proposals and flagged notes, one key each
@@ -74,8 +77,8 @@ pub(crate) enum Command {
     /// Check every chain, seal and quote
     #[command(after_help = "Example:\n  kept verify")]
     Verify,
-    /// Bring the indexes up to date
-    Index(upkeep::Index),
+    /// Bring the word index and the vectors up to date
+    Index(index::Index),
     /// Serve an agent over MCP, on standard input and output
     Mcp(crate::mcp::Serve),
     /// Capture a tool's transcript, when the tool calls
@@ -94,6 +97,7 @@ impl Command {
             Self::Hook(_) => unreachable!("a hook is run before there is a session, which may fail to open"),
             Self::Import(command) => command.run(session),
             Self::Search(command) => command.run(session),
+            Self::Recall(command) => command.run(session),
             Self::Remember(command) => command.run(session),
             Self::Review(command) => command.run(session),
             Self::Show(command) => command.run(session),

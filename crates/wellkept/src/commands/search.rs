@@ -1,7 +1,7 @@
-//! `kept search`.
+//! `kept search` and `kept recall`.
 
 use anyhow::Result;
-use wellkept_core::{ItemType, Query};
+use wellkept_core::{Found, ItemType, Query};
 
 use crate::flags::Narrowing;
 use crate::render::Renderer;
@@ -12,30 +12,66 @@ use crate::session::Session;
     after_help = "Examples:\n  kept search payment terms\n  kept search '\"45 days\"' --since 'last month' --type note"
 )]
 pub(crate) struct Search {
-    /// Any words. Put a phrase in double quotes
+    #[command(flatten)]
+    asking: Asking,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kept recall the supplier who was late in March")]
+pub(crate) struct Recall {
+    #[command(flatten)]
+    asking: Asking,
+    /// Have a second model read the best hits again; slower, and fetched by `kept index --reranker`
+    #[arg(long)]
+    rerank: bool,
+}
+
+#[derive(clap::Args)]
+struct Asking {
+    /// Any words, or a question. Put a phrase in double quotes
     #[arg(required = true, value_name = "QUERY")]
     words: Vec<String>,
-    /// Only turns, notes or passages
+    /// Only this: turn, note, passage, conversation or document
     #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
     types: Vec<ItemType>,
-    /// At most N hits from one conversation; 0 for no cap [default: 3]
+    /// At most N hits from one conversation or document; 0 for no cap [default: 3]
     #[arg(long, value_name = "N")]
     per_conversation: Option<usize>,
+    /// Show why each hit ranks where it does
+    #[arg(long)]
+    explain: bool,
     #[command(flatten)]
     narrowing: Narrowing,
 }
 
 impl Search {
     pub(crate) fn run(self, session: &Session) -> Result<()> {
+        print(session, &session.caller().search(&self.asking.query(session)?)?)
+    }
+}
+
+impl Recall {
+    pub(crate) fn run(self, session: &Session) -> Result<()> {
+        let mut query = self.asking.query(session)?;
+        query.rerank = self.rerank;
+        print(session, &session.caller().recall(&query)?)
+    }
+}
+
+impl Asking {
+    fn query(self, session: &Session) -> Result<Query> {
         let mut query =
             Query::new(self.words.join(" "), self.narrowing.filter(session.space.as_deref(), &session.clock)?);
-        (query.types, query.per_conversation) = (self.types, self.per_conversation);
-        let found = session.caller().search(&query)?;
-        session.print(&found, || match &found.items[..] {
-            [] => "Nothing found. Try other words, or run `kept import` for the latest conversations.".to_owned(),
-            hits => format!("{}\nOpen one: kept show {}", Renderer::new(&session.clock).hits(hits), hits[0].citation),
-        })?;
-        session.notices(&found.notices);
-        Ok(())
+        (query.types, query.per_conversation, query.explain) = (self.types, self.per_conversation, self.explain);
+        Ok(query)
     }
+}
+
+fn print(session: &Session, found: &Found) -> Result<()> {
+    session.print(found, || match &found.items[..] {
+        [] => "Nothing found. Try other words, or run `kept import` for the latest conversations.".to_owned(),
+        hits => format!("{}\nOpen one: kept show {}", Renderer::new(&session.clock).hits(hits), hits[0].citation),
+    })?;
+    session.notices(&found.notices);
+    Ok(())
 }

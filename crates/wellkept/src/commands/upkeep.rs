@@ -36,8 +36,13 @@ pub(super) fn status(session: &Session) -> Result<()> {
     let capture = surveyed.transpose()?.unwrap_or_default();
     let mut report = serde_json::to_value(&status)?;
     report["capture"] = json!(capture);
-    session
-        .print(&report, || format!("{}\n{}", totals(&status), Renderer::new(&session.clock).tools(&status, &capture)))
+    let coverage =
+        session.caller().coverage(&Narrowing::default().filter(session.space.as_deref(), &session.clock)?)?;
+    report["index"] = json!(coverage);
+    let tools = Renderer::new(&session.clock).tools(&status, &capture);
+    session.print(&report, || {
+        format!("{}\n{}\n\n{}", totals(&status), tools.trim_end(), super::index::describe(&coverage))
+    })
 }
 
 fn totals(status: &Status) -> String {
@@ -69,19 +74,4 @@ pub(super) fn verify(session: &Session) -> Result<()> {
         }
     })?;
     if verified.problems.is_empty() { Ok(()) } else { bail!(Reported) }
-}
-
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  kept index --rebuild")]
-pub(crate) struct Index {
-    /// Make the caches, and any missing note files, again from the ledgers
-    #[arg(long)]
-    rebuild: bool,
-}
-
-impl Index {
-    pub(crate) fn run(self, session: &Session) -> Result<()> {
-        session.caller().index(self.rebuild)?;
-        session.print(&json!({"rebuilt": self.rebuild}), || "The index is up to date.".to_owned())
-    }
 }

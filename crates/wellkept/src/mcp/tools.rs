@@ -8,7 +8,7 @@ use rmcp::{RoleServer, tool, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use wellkept_core::Query;
+use wellkept_core::{Caller, Found, Query};
 
 use super::Server;
 use super::reply::{MAX_TEXT_BYTES, Reply, answer};
@@ -21,7 +21,7 @@ const TURN_BYTES: usize = 700;
 
 #[derive(Deserialize, JsonSchema)]
 struct Search {
-    /// Distinctive words. Put an exact phrase in double quotes
+    /// Distinctive words, or a question. Put an exact phrase in double quotes
     query: String,
     /// Only `turn`, `note` or `passage`
     #[serde(rename = "type")]
@@ -56,6 +56,30 @@ struct Remember {
     fields: Fields,
 }
 
+impl Server {
+    async fn find(
+        &self,
+        call: Search,
+        context: &RequestContext<RoleServer>,
+        find: fn(&Caller, &Query) -> wellkept_core::Result<Found>,
+    ) -> CallToolResult {
+        let (caller, space) = (self.caller(Some(context)), call.space.or_else(|| self.space.clone()));
+        answer(move || {
+            let mut query = Query::new(call.query, call.narrowing.filter(space.as_deref(), caller.clock())?);
+            query.filter.limit = query.filter.limit.map(|limit| limit.min(MOST_ITEMS));
+            query.types.extend(call.item_type.map(|name| word::<wellkept_core::ItemType>("type", &name)).transpose()?);
+            let found = find(&caller, &query)?;
+            let text = if found.items.is_empty() {
+                "Nothing found.".to_owned()
+            } else {
+                Renderer::new(caller.clock()).hits(&found.items)
+            };
+            Reply::new(&found, text, &found.notices)
+        })
+        .await
+    }
+}
+
 #[tool_router(vis = "pub(super)")]
 impl Server {
     /// Search the person's earlier conversations, notes and documents by words. Call it when they refer to earlier
@@ -73,20 +97,25 @@ impl Server {
         Parameters(call): Parameters<Search>,
         context: RequestContext<RoleServer>,
     ) -> CallToolResult {
-        let (caller, space) = (self.caller(Some(&context)), call.space.or_else(|| self.space.clone()));
-        answer(move || {
-            let mut query = Query::new(call.query, call.narrowing.filter(space.as_deref(), caller.clock())?);
-            query.filter.limit = query.filter.limit.map(|limit| limit.min(MOST_ITEMS));
-            query.types.extend(call.item_type.map(|name| word::<wellkept_core::ItemType>("type", &name)).transpose()?);
-            let found = caller.search(&query)?;
-            let text = if found.items.is_empty() {
-                "Nothing found.".to_owned()
-            } else {
-                Renderer::new(caller.clock()).hits(&found.items)
-            };
-            Reply::new(&found, text, &found.notices)
-        })
-        .await
+        self.find(call, &context, Caller::search).await
+    }
+
+    /// Search the same memory by meaning as well as words, and get the notes that are connected with each hit: what
+    /// challenges it, replaced it or cites it. Call it with a question in plain words when you do not know the exact
+    /// terms that were used, or when `search` found nothing.
+    #[tool(annotations(
+        title = "Recall by meaning",
+        read_only_hint = true,
+        destructive_hint = false,
+        idempotent_hint = true,
+        open_world_hint = false
+    ))]
+    async fn recall(
+        &self,
+        Parameters(call): Parameters<Search>,
+        context: RequestContext<RoleServer>,
+    ) -> CallToolResult {
+        self.find(call, &context, Caller::recall).await
     }
 
     /// Open a citation or an id: a turn's exact words with the turns around it, a note with its quotes and the receipt

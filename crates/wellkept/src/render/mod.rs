@@ -9,7 +9,7 @@ mod status;
 use console::style;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use wellkept_core::{Clock, Item, ItemType, Origin, Problem, Shown, Standing, Via, visible};
+use wellkept_core::{Clock, Explanation, Item, ItemType, Origin, Problem, Reason, Shown, Standing, Via, visible};
 
 /// How much of a neighbouring turn is shown.
 const NEIGHBOUR_BYTES: usize = 600;
@@ -63,6 +63,9 @@ impl Renderer {
         text.extend(guidance);
         text.extend(item.concerns.iter().map(|concern| field(&concern.flag.to_string(), &concern.reason)));
         text.extend(item.successor.map(|successor| field("now", &successor.to_string())));
+        let connection = item.connection.as_ref().map(|tie| format!("{} {} {}", tie.from, tie.relation, tie.to));
+        text.extend(connection.map(|connection| field("connected", &connection)));
+        text.extend(item.explanation.as_deref().map(explained));
         text
     }
 
@@ -95,6 +98,19 @@ impl Renderer {
         };
         turns.iter().map(render).collect::<Vec<_>>().join("\n")
     }
+}
+
+fn explained(why: &Explanation) -> String {
+    let listed = |reasons: &[Reason], between| {
+        reasons.iter().map(|reason| format!("{:.2} {}", reason.value, reason.name)).collect::<Vec<_>>().join(between)
+    };
+    let lines = [
+        ("score", format!("{:.2}", why.score)),
+        ("matched", why.matched.join(", ")),
+        ("points", listed(&why.points, " + ")),
+        ("times", listed(&why.factors, " × ")),
+    ];
+    lines.iter().map(|(label, value)| field(label, value)).collect()
 }
 
 fn who(item: &Item) -> String {

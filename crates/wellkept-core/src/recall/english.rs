@@ -1,0 +1,57 @@
+//! The few English words that ranking knows by name. In other languages these rules simply never apply.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
+use super::terms::Analyser;
+
+const STOP_WORDS: &str = "a about after again all also am an and any are as at be because been before being between both \
+    but by can could did do does during each either ever every few for from get go had has have he her here hers him \
+    his how i if in into is it its just like many may me might more most much must my no not now of off on once only \
+    or other our ours out over own same shall she should so some such than that the their theirs them then there \
+    these they this those through to too under until up us very was we were what when where which while who whom \
+    whose why will with would you your yours";
+
+const TIME_WORDS: &str = "yesterday today tonight tomorrow ago last next recently week weekend month year \
+    monday tuesday wednesday thursday friday saturday sunday";
+
+/// Each word with the forms of it that a stemmer cannot reach. Forms that are words of their own (left, saw) are not here.
+const IRREGULAR: &str = "begin began begun, break broke broken, bring brought, build built, buy bought, catch caught, \
+    child children, choose chose chosen, come came, draw drew drawn, drive drove driven, eat ate eaten, fall fell fallen, \
+    feel felt, find found, fly flew flown, forget forgot forgotten, freeze froze frozen, get got gotten, give gave given, \
+    go went gone, grow grew grown, hear heard, hide hid hidden, hold held, keep kept, know knew known, lead led, \
+    lose lost, make made, man men, mean meant, meet met, pay paid, ride rode ridden, run ran, say said, see seen, \
+    sell sold, send sent, sing sang sung, sit sat, sleep slept, speak spoke spoken, spend spent, stand stood, \
+    steal stole stolen, swim swam swum, take took taken, teach taught, tell told, think thought, throw threw thrown, \
+    understand understood, wake woke woken, wear wore worn, win won, woman women, write wrote written";
+
+/// Whether a term only holds a sentence together, and says nothing of its subject.
+pub(crate) fn is_stop_word(term: &str) -> bool {
+    static TERMS: LazyLock<FxHashSet<String>> = LazyLock::new(|| terms_of(STOP_WORDS));
+    TERMS.contains(term)
+}
+
+pub(crate) fn tells_time(term: &str) -> bool {
+    static TERMS: LazyLock<FxHashSet<String>> = LazyLock::new(|| terms_of(TIME_WORDS));
+    TERMS.contains(term)
+}
+
+pub(crate) fn is_first_person(term: &str) -> bool {
+    matches!(term, "i" | "me" | "my" | "we" | "our")
+}
+
+/// `buy` for `bought`.
+pub(super) fn regular(word: &str) -> &str {
+    static BASES: LazyLock<rustc_hash::FxHashMap<&str, &str>> = LazyLock::new(|| {
+        let families = IRREGULAR.split(", ").filter_map(|family| family.split_once(' '));
+        families.flat_map(|(base, forms)| forms.split(' ').map(move |form| (form, base))).collect()
+    });
+    BASES.get(word).copied().unwrap_or(word)
+}
+
+fn terms_of(words: &str) -> FxHashSet<String> {
+    let mut terms = FxHashSet::default();
+    Analyser::default().terms(words, |term, _, _| terms.extend([term.to_owned()]));
+    terms
+}

@@ -1,0 +1,166 @@
+//! Which encoder the vault uses, and getting hold of it. Only [`Vault::download`] ever reaches the network.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use serde::Deserialize;
+use wellkept_encoder::{ENGLISH, Encoder, HUGGING_FACE, MULTILINGUAL, Published, RERANKER, Reranker};
+
+use crate::id::fingerprint;
+use crate::store::settings;
+use crate::{Error, Result, Vault};
+
+/// Turns texts into unit vectors of one length, which lie close together when the texts mean much the same.
+pub trait Embed: Send + Sync {
+    fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>>;
+}
+
+impl Embed for Encoder {
+    fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        Ok(Encoder::embed(self, texts)?)
+    }
+}
+
+impl From<wellkept_encoder::Error> for Error {
+    fn from(cause: wellkept_encoder::Error) -> Self {
+        let next = match cause {
+            wellkept_encoder::Error::Download { .. } => "Run `kept index` when online, or set HF_ENDPOINT to a mirror",
+            _ => "Check `model` under [recall] in kept.toml, or delete the file and run `kept index`",
+        };
+        Self::Invalid(format!("{cause}. {next}."))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Download {
+    /// The sentence encoder that the vault's settings name.
+    Encoder,
+    Reranker,
+}
+
+#[derive(Clone)]
+pub(super) struct Model {
+    /// Names the folder of its vectors, so that another model starts afresh.
+    pub key: String,
+    pub encoder: Arc<dyn Embed>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Models {
+    folder: Option<PathBuf>,
+    handed_in: Option<Model>,
+    loaded: Arc<Mutex<Option<Model>>>,
+}
+
+/// `[recall]` in `kept.toml`.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    model: Option<String>,
+}
+
+enum Choice {
+    Off,
+    Published(&'static Published),
+    Folder(PathBuf),
+}
+
+impl Vault {
+    /// Says where downloaded models are kept. Without it, only a model in a folder that the settings name is used.
+    pub fn with_models_in(mut self, folder: PathBuf) -> Self {
+        self.models.folder = Some(folder);
+        self
+    }
+
+    /// Uses this encoder whatever the settings say. Vectors are made again when its name changes.
+    pub fn with_encoder(mut self, name: &str, encoder: Arc<dyn Embed>) -> Self {
+        self.models.handed_in = Some(Model { key: format!("own-{:016x}", fingerprint(&[name])), encoder });
+        self
+    }
+
+    /// Fetches a model unless it is there, from Hugging Face or the mirror at `endpoint`.
+    /// `progress` is told the model's name, the bytes so far and the bytes in all.
+    pub fn download(
+        &self,
+        which: Download,
+        endpoint: Option<&str>,
+        progress: &mut dyn FnMut(&str, u64, u64),
+    ) -> Result<()> {
+        let published = match (which, self.choice()?) {
+            (Download::Reranker, _) => &RERANKER,
+            (Download::Encoder, Choice::Published(published)) => published,
+            (Download::Encoder, _) => return Ok(()),
+        };
+        let homeless = || Error::Invalid("there is no cache folder to keep a model in. Set HOME.".to_owned());
+        let report = |bytes| progress(published.name(), bytes, published.bytes());
+        Ok(published.download(
+            endpoint.unwrap_or(HUGGING_FACE),
+            self.models.folder.as_ref().ok_or_else(homeless)?,
+            report,
+        )?)
+    }
+
+    fn choice(&self) -> Result<Choice> {
+        let Some(name) = settings::section::<Settings>(&self.files, "recall")?.model else {
+            return Ok(Choice::Published(&ENGLISH));
+        };
+        let is = |word: &str| name.trim().rsplit('/').next().is_some_and(|last| last.eq_ignore_ascii_case(word));
+        let folder = self.folder().join(&name);
+        Ok(match () {
+            () if name.trim().eq_ignore_ascii_case("none") => Choice::Off,
+            () if folder.is_dir() => Choice::Folder(folder),
+            () if is("english") || is(ENGLISH.name()) => Choice::Published(&ENGLISH),
+            () if is("multilingual") || is(MULTILINGUAL.name()) => Choice::Published(&MULTILINGUAL),
+            () => {
+                return Err(Error::Invalid(format!(
+                    "the model {name:?} in kept.toml is not known. Write \"english\", \"multilingual\", \"none\" or a folder."
+                )));
+            }
+        })
+    }
+
+    /// The key of the chosen model's vectors, and its folder. The error says why there is none.
+    pub(super) fn find_model(&self) -> Result<(String, PathBuf)> {
+        if let Some(model) = &self.models.handed_in {
+            return Ok((model.key.clone(), PathBuf::new()));
+        }
+        match self.choice()? {
+            Choice::Off => Err(Error::Refused("the model is set to \"none\" in kept.toml.".to_owned())),
+            Choice::Published(published) => {
+                Ok((published.name().to_owned(), self.downloaded(published, "kept index")?))
+            }
+            Choice::Folder(folder) => Ok((local_key(&folder)?, folder)),
+        }
+    }
+
+    /// Opens the chosen model, once for as long as it stays chosen.
+    pub(super) fn model(&self) -> Result<Model> {
+        let (key, folder) = self.find_model()?;
+        let mut loaded = self.models.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        match self.models.handed_in.as_ref().or(loaded.as_ref()).filter(|model| model.key == key) {
+            Some(model) => Ok(model.clone()),
+            None => Ok(loaded.insert(Model { key, encoder: Arc::new(Encoder::open(&folder)?) }).clone()),
+        }
+    }
+
+    pub(super) fn reranker(&self) -> Result<Reranker> {
+        Ok(Reranker::open(&self.downloaded(&RERANKER, "kept index --reranker")?)?)
+    }
+
+    fn downloaded(&self, published: &Published, command: &str) -> Result<PathBuf> {
+        let models = self.models.folder.as_ref().filter(|models| published.is_in(models));
+        models.map(|models| published.folder(models)).ok_or_else(|| {
+            let megabytes = published.bytes() / 1_000_000;
+            Error::NotFound(format!("the model has not been downloaded. `{command}` fetches it ({megabytes} MB)."))
+        })
+    }
+}
+
+/// Changes when the weights in a folder are replaced.
+fn local_key(folder: &Path) -> Result<String> {
+    let weights = folder.join("model.safetensors");
+    let found = std::fs::metadata(&weights).map_err(Error::at(&weights))?;
+    let identity = format!("{} {} {:?}", folder.display(), found.len(), found.modified().ok());
+    Ok(format!("local-{:016x}", fingerprint(&[&identity])))
+}

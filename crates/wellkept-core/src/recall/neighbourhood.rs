@@ -1,0 +1,50 @@
+//! The notes that are connected with a hit.
+
+use serde::Serialize;
+
+use crate::vault::view::View;
+use crate::{Citation, Item, Relation, Result, Standing};
+
+const MOST_FOR_A_HIT: usize = 3;
+
+/// Why something is among the results that was not found for its own sake. Read it as: `from` `relation` `to`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Connection {
+    pub from: Citation,
+    pub relation: Relation,
+    pub to: Citation,
+}
+
+impl View<'_> {
+    /// What disputes the hit comes first, since it must not be relied on without that.
+    pub(super) fn neighbourhood(&self, hit: &Item) -> Result<Vec<Item>> {
+        let mut near = Vec::new();
+        for edge in self.stated_edges(hit.id)? {
+            let (this, other) = if edge.from.id == hit.id { (edge.from, edge.to) } else { (edge.to, edge.from) };
+            let Some(entry) = self.entry(other.id)?.filter(|entry| self.in_scope(entry) && self.selects_note(entry))
+            else {
+                continue;
+            };
+            let is_elsewhere =
+                this.range().zip(hit.citation.range()).is_some_and(|(a, b)| a.end <= b.start || b.end <= a.start);
+            let is_stated =
+                |by| by == other.id || self.entry(by).is_ok_and(|by| by.is_some_and(|by| self.selects_note(by)));
+            if entry.note.motion.is_none() && !is_elsewhere && is_stated(edge.stated_by) {
+                let disputes =
+                    matches!(edge.relation, Relation::Challenges | Relation::Qualifies | Relation::Supersedes);
+                near.push(((!disputes, entry.decided != Standing::Accepted, entry.id()), entry, edge));
+            }
+        }
+        near.sort_by_key(|(order, ..)| *order);
+        if near.len() > MOST_FOR_A_HIT {
+            self.notice(format!("More is connected with {0}; `kept trace {0}` shows it all.", hit.id));
+        }
+        let mut items = Vec::new();
+        for (_, entry, edge) in near.into_iter().take(MOST_FOR_A_HIT) {
+            let connection = Some(Connection { from: edge.from, relation: edge.relation, to: edge.to });
+            items.extend(self.unless_damaged(self.note_item(entry))?.map(|item| Item { connection, ..item }));
+        }
+        Ok(items)
+    }
+}

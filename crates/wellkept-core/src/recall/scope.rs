@@ -1,0 +1,108 @@
+//! The part of the word index that one request reads. Every statistic comes from here, so nothing else can sway a score.
+
+use rustc_hash::FxHashMap;
+
+use crate::cache::rows::{Mark, Run};
+use crate::cache::words::Words;
+use crate::knowledge::entry::Entry;
+use crate::vault::view::View;
+use crate::{Citation, ItemType, Result, Standing};
+
+const OUTSIDE: u32 = u32::MAX;
+
+/// A conversation, a document or a note.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Group {
+    /// Its length, with each voice weighted.
+    pub weight: u64,
+    pub is_accepted: bool,
+}
+
+pub(super) struct Scope<'a> {
+    pub words: &'a Words,
+    pub groups: Vec<Group>,
+    pub rows: usize,
+    pub mean_length: f32,
+    pub mean_weight: f32,
+    group_of_run: Vec<u32>,
+}
+
+impl<'a> Scope<'a> {
+    /// What the view asks for, of the `types` given, or of every type if there are none.
+    pub(super) fn new(view: &View<'_>, words: &'a Words, types: &[ItemType]) -> Result<Self> {
+        let wants = |these: &[ItemType]| types.is_empty() || these.iter().any(|wanted| types.contains(wanted));
+        let conversations = wants(&[ItemType::Turn, ItemType::Conversation]).then(|| view.conversation_numbers());
+        let conversations = conversations.transpose()?.unwrap_or_default();
+        let mut others = FxHashMap::<Citation, bool>::default();
+        if wants(&[ItemType::Passage, ItemType::Document]) {
+            others.extend(view.documents()?.iter().map(|revision| (revision.citation(), false)));
+        }
+        if wants(&[ItemType::Note]) {
+            others.extend(notes(view)?.map(|entry| (entry.citation(), entry.decided == Standing::Accepted)));
+        }
+        let known_at = view.filter.known_at.map_or(i64::MAX, |time| time.as_millisecond());
+        let mut scope = Self::empty(words);
+        let mut group_of_conversation = vec![OUTSIDE; conversations.len()];
+        for (number, run) in words.runs.iter().enumerate() {
+            let conversation = run.conversation as usize;
+            if conversation == 0 {
+                if let Some(is_accepted) = others.remove(&words.rows[run.first as usize].citation().whole()) {
+                    scope.include(number, &mut { OUTSIDE }, is_accepted);
+                }
+            } else if conversations.get(conversation) == Some(&true) && run.recorded <= known_at {
+                scope.include(number, &mut group_of_conversation[conversation], false);
+            }
+        }
+        Ok(scope.measured())
+    }
+
+    fn empty(words: &'a Words) -> Self {
+        let group_of_run = vec![OUTSIDE; words.runs.len()];
+        Self { words, groups: Vec::new(), rows: 0, mean_length: 0.0, mean_weight: 0.0, group_of_run }
+    }
+
+    /// Adds a run to `group`, which is made if it is not there yet.
+    fn include(&mut self, run: usize, group: &mut u32, is_accepted: bool) {
+        if *group == OUTSIDE {
+            *group = self.groups.len() as u32;
+            self.groups.push(Group { weight: 0, is_accepted });
+        }
+        self.group_of_run[run] = *group;
+    }
+
+    fn measured(mut self) -> Self {
+        let (mut length, mut weight) = (0.0, 0.0);
+        for (run, &group) in self.words.runs.iter().zip(&self.group_of_run).filter(|(_, group)| **group != OUTSIDE) {
+            let group = &mut self.groups[group as usize];
+            group.weight = group.weight.saturating_add(run.weight);
+            self.rows += run.count as usize;
+            (length, weight) = (length + run.length as f64, weight + run.weight as f64);
+        }
+        self.mean_length = (length / self.rows as f64).max(1.0) as f32;
+        self.mean_weight = (weight / self.groups.len() as f64).max(1.0) as f32;
+        self
+    }
+
+    /// The row's group and mark, unless it is outside.
+    pub(super) fn place(&self, row: u32) -> Option<(usize, Mark)> {
+        let mark = *self.words.marks.get(row as usize)?;
+        let group = *self.group_of_run.get(mark.run as usize)?;
+        (group != OUTSIDE).then_some((group as usize, mark))
+    }
+
+    pub(super) fn contains(&self, row: u32) -> bool {
+        self.place(row).is_some()
+    }
+
+    /// Each run with its group, in order of arrival.
+    pub(super) fn runs(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Run)> {
+        let runs = self.group_of_run.iter().zip(self.words.runs.iter());
+        runs.filter(|(group, _)| **group != OUTSIDE).map(|(group, run)| (*group as usize, run))
+    }
+}
+
+/// A replaced note stays in, so that its wording still leads to its successor.
+fn notes<'v>(view: &'v View<'_>) -> Result<impl Iterator<Item = &'v Entry>> {
+    let leads_on = |entry: &Entry| view.filter.as_of.is_none() && entry.standing(view.now) == Standing::Superseded;
+    Ok(view.entries()?.filter(move |entry| view.selects_note(entry) || leads_on(entry)))
+}

@@ -1,0 +1,98 @@
+//! `kept index`.
+
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
+use serde_json::json;
+use wellkept_core::{Coverage, Download, Embedded};
+
+use crate::render::{counted, field, inline};
+use crate::session::{Session, variable};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  kept index\n  kept index --pause\n  kept index --rebuild")]
+pub(crate) struct Index {
+    /// Make the caches, and any missing note files, again from the ledgers. Vectors are kept, and nothing is downloaded
+    #[arg(long)]
+    rebuild: bool,
+    /// Make every vector again
+    #[arg(long)]
+    redo: bool,
+    /// Stop embedding, in any process, until --resume
+    #[arg(long, conflicts_with_all = ["rebuild", "redo", "resume", "reranker"])]
+    pause: bool,
+    /// Go on embedding after --pause
+    #[arg(long)]
+    resume: bool,
+    /// Also download the model that `kept recall --rerank` needs
+    #[arg(long)]
+    reranker: bool,
+}
+
+impl Index {
+    pub(crate) fn run(self, session: &Session) -> Result<()> {
+        if self.pause || self.resume {
+            session.person()?.pause_embedding(self.pause)?;
+        }
+        if self.pause {
+            return session.print(&json!({"paused": true}), || "Paused. Go on with: kept index --resume".to_owned());
+        }
+        if self.redo {
+            session.person()?.discard_vectors()?;
+        }
+        session.caller().index(self.rebuild)?;
+        let downloads = [(Download::Encoder, !self.rebuild), (Download::Reranker, self.reranker)];
+        let wanted = downloads.into_iter().filter(|(_, is_wanted)| *is_wanted);
+        let mut notices: Vec<String> = wanted.filter_map(|(model, _)| download(session, model)).collect();
+        let Embedded { embedded, waiting, notices: stopped, .. } = embed(session)?;
+        notices.extend(stopped);
+        let report = json!({"rebuilt": self.rebuild, "embedded": embedded, "waiting": waiting, "notices": notices});
+        session.print(&report, || match notices.is_empty() {
+            true => format!("The index is up to date; {} newly embedded.", counted(embedded, "text")),
+            false => "The word index is up to date.".to_owned(),
+        })?;
+        session.notices(&notices);
+        Ok(())
+    }
+}
+
+/// Fetches a model unless it is there. Everything works by words without it, so a failure is only a notice.
+pub(crate) fn download(session: &Session, model: Download) -> Option<String> {
+    let mut shown = None;
+    let outcome = session.vault.download(model, variable("HF_ENDPOINT").as_deref(), &mut |name, done, total| {
+        let start = || {
+            session.notices(&[format!("Downloading {name} ({} MB), once.", total / 1_000_000)]);
+            bar("{bar:30} {decimal_bytes} of {decimal_total_bytes}, {eta} left", total)
+        };
+        shown.get_or_insert_with(start).set_position(done);
+    });
+    outcome.err().map(|cause| format!("No model was fetched: {cause}"))
+}
+
+fn embed(session: &Session) -> Result<Embedded> {
+    let bar = bar("Embedding {bar:30} {pos} of {len}, {eta} left. It is safe to stop; `kept index` resumes.", 0);
+    Ok(session.caller().embed(&mut |so_far| {
+        bar.set_length((so_far.embedded + so_far.waiting) as u64);
+        bar.set_position(so_far.embedded as u64);
+        ControlFlow::Continue(())
+    })?)
+}
+
+fn bar(template: &str, length: u64) -> ProgressBar {
+    ProgressBar::new(length).with_style(ProgressStyle::with_template(template).expect("the template is valid"))
+}
+
+/// The part of `kept status` that is about the indexes.
+pub(super) fn describe(coverage: &Coverage) -> String {
+    let paused = if coverage.paused { " (paused; `kept index --resume` goes on)" } else { "" };
+    let mut text = format!("Model:   {}{paused}\n", inline(&coverage.model));
+    for (name, space) in coverage.spaces.iter().filter(|(_, space)| space.indexed > 0) {
+        let (indexed, embedded, waiting) = (counted(space.indexed, "text"), space.embedded, space.waiting);
+        text += &format!("Index of {}: {indexed} by words, {embedded} by meaning, {waiting} waiting\n", inline(name));
+        text.extend(space.skipped.iter().map(|(reason, count)| field("skipped", &format!("{count} ({reason})"))));
+        let disk = HumanBytes(space.vector_bytes + space.word_bytes.unwrap_or(0));
+        text += &field("cost", &format!("{disk} of disk, {} s of CPU time embedding", space.cpu_seconds));
+    }
+    text
+}
