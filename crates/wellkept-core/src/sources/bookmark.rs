@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -25,6 +26,10 @@ impl Stamp {
     pub(super) fn of(metadata: &Metadata) -> Self {
         let changed = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         Self(metadata.len(), changed.map_or(0, |since| since.as_nanos() as u64))
+    }
+
+    pub(super) fn time(self) -> Option<Timestamp> {
+        Timestamp::from_second((self.1 / 1_000_000_000) as i64).ok()
     }
 }
 

@@ -5,14 +5,18 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use regex::{Captures, Regex};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 /// Parses one record. The error is a sentence for the person.
 pub(super) fn parse<T: DeserializeOwned>(record: &str) -> Result<T, String> {
-    serde_json::from_str(record)
-        .or_else(|_| serde_json::from_str(&without_lone_surrogates(record)))
-        .map_err(|cause| format!("not a valid JSON record ({cause}), so it was skipped. Repair it and import again."))
+    serde_json::from_str(record).or_else(|_| serde_json::from_str(&without_lone_surrogates(record))).map_err(|cause| {
+        format!("not a valid JSON record ({cause} of the record), so it was skipped. Repair it and import again.")
+    })
+}
+
+pub(super) fn is_cut_short(record: &[u8]) -> bool {
+    serde_json::from_slice::<IgnoredAny>(record).is_err_and(|cause| cause.is_eof())
 }
 
 /// JavaScript programs cut strings in the middle of an emoji, and write the half as an escape.

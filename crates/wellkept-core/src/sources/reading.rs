@@ -5,7 +5,6 @@ use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use jiff::tz::TimeZone;
-use serde::de::IgnoredAny;
 
 use super::bookmark::{Mark, Resume, Stamp, Trail};
 use super::formats::{self, Reader};
@@ -26,6 +25,8 @@ const NOT_UTF8: &str = "the text is not UTF-8, so it was skipped. Save the file 
 pub(super) enum Stop {
     /// It is no conversation of a known format. The text may say more.
     Unknown(Option<String>),
+    /// Its JSON is broken, so its format cannot be told.
+    Malformed(Problem),
     Unreadable(String),
     /// The sink failed, which ends the whole import.
     Sink(Error),
@@ -54,7 +55,13 @@ pub(super) struct Reading<'a> {
 
 impl<'a> Reading<'a> {
     pub(super) fn new(path: &'a Path, zone: &'a TimeZone, stamp: Option<Stamp>, sink: &'a mut dyn Sink) -> Self {
-        Self { scribe: Scribe::new(path, zone), sink, stamp, trail: Trail::default(), faults: 0 }
+        Self {
+            scribe: Scribe::new(path, zone, stamp.and_then(Stamp::time)),
+            sink,
+            stamp,
+            trail: Trail::default(),
+            faults: 0,
+        }
     }
 
     pub(super) fn start(&mut self, input: impl Read) -> Result<(), Stop> {
@@ -69,7 +76,7 @@ impl<'a> Reading<'a> {
         match (text_format, framing) {
             (Some(read), _) => self.text(read, input),
             (None, Some(framing)) => self.json(Records::new(input, framing, 0)),
-            (None, None) => Err(Stop::Unknown(None)),
+            (None, None) => Err(Stop::Unknown(Some("it does not begin like JSON or any text history".to_owned()))),
         }
     }
 
@@ -100,16 +107,20 @@ impl<'a> Reading<'a> {
             let blank = text.trim().is_empty();
             (tried, size) = (tried + usize::from(!blank), size + size_of::<Record>() + text.len());
             let value = json::parse(&text);
-            if !blank && value.is_err() {
-                let state = if record.open { "cut short" } else { "not valid" };
-                fault.get_or_insert(format!("the JSON that begins on line {} is {state}", record.line));
+            // A tool may be in the middle of writing its first line.
+            let is_growing = record.open && records.framing == Framing::Lines && self.stamp.is_some();
+            if let (Err(message), false, None) = (&value, blank, &fault) {
+                fault = Some(match is_growing && json::is_cut_short(&record.bytes) {
+                    true => Stop::Unknown(Some("its JSON is cut short".to_owned())),
+                    false => Stop::Malformed(Problem::new(self.scribe.path, Some(record.line), message)),
+                });
             }
             opening.push(std::mem::take(&mut record));
             if let Some(reader) = Reader::recognise(value.unwrap_or_default())? {
                 return self.follow(reader, opening, records);
             }
         }
-        Err(Stop::Unknown(fault))
+        Err(fault.unwrap_or(Stop::Unknown(None)))
     }
 
     fn follow(
@@ -143,7 +154,7 @@ impl<'a> Reading<'a> {
     }
 
     fn take(&mut self, reader: &mut Reader, record: &Record, growing: bool) -> Result<(), Stop> {
-        if growing && record.open && serde_json::from_slice::<IgnoredAny>(&record.bytes).is_err() {
+        if growing && record.open && json::is_cut_short(&record.bytes) {
             return Ok(());
         }
         self.trail.pass(&record.bytes);
@@ -156,7 +167,10 @@ impl<'a> Reading<'a> {
             _ if record.excess => Ok(()),
             Ok("") => Ok(()),
             Ok(text) => reader.format().read(text, &mut self.scribe),
-            Err(_) => Err(NOT_UTF8.to_owned()),
+            Err(_) => {
+                reader.format().skip(&String::from_utf8_lossy(&record.bytes));
+                Err(NOT_UTF8.to_owned())
+            }
         };
         if let Err(message) = outcome {
             self.fault(message);

@@ -34,10 +34,14 @@ impl Framing {
         let [array, indented, lines] = &*PATTERNS;
         match array.find(head) {
             Some(opening) => Some(Self::Objects { after: opening.end() - 1 }),
-            None if indented.is_match(head) => Some(Self::Objects { after: 0 }),
+            None if indented.is_match(head) || ends_lines_with_returns(head) => Some(Self::Objects { after: 0 }),
             None => lines.is_match(head).then_some(Self::Lines),
         }
     }
+}
+
+fn ends_lines_with_returns(head: &[u8]) -> bool {
+    head.starts_with(b"{") && !head.contains(&b'\n') && head.trim_ascii_end().contains(&b'\r')
 }
 
 #[derive(Clone, Debug, Default)]

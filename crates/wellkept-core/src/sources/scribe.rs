@@ -107,6 +107,8 @@ pub(super) fn fingerprint(text: &str) -> u32 {
 pub(super) struct Scribe<'a> {
     pub path: &'a Path,
     pub zone: &'a TimeZone,
+    /// When the file last changed, which is all the time that some formats have.
+    pub written: Option<Timestamp>,
     pub context: Context,
     pub line: Option<u64>,
     pub companions: Vec<Companion>,
@@ -121,10 +123,22 @@ pub(super) struct Scribe<'a> {
 }
 
 impl<'a> Scribe<'a> {
-    pub(super) fn new(path: &'a Path, zone: &'a TimeZone) -> Self {
+    pub(super) fn new(path: &'a Path, zone: &'a TimeZone, written: Option<Timestamp>) -> Self {
         let (context, message) = (Context::default(), Message::new(Key::Position(0), None));
         let (companions, turns, left_out) = Default::default();
-        Self { path, zone, context, line: None, companions, found: 0, excluded: false, message, turns, left_out }
+        Self {
+            path,
+            zone,
+            written,
+            context,
+            line: None,
+            companions,
+            found: 0,
+            excluded: false,
+            message,
+            turns,
+            left_out,
+        }
     }
 
     /// Starts a conversation. The turns of the one before must have been delivered.

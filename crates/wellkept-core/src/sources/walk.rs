@@ -72,6 +72,10 @@ impl Walk<'_> {
             Ok(Found::Nothing) => (false, format!("holds no conversation in a known format. {known}")),
             Err(Stop::Unknown(None)) => (false, format!("unknown format. {known}")),
             Err(Stop::Unknown(Some(why))) => (false, format!("unknown format: {why}. {known}")),
+            Err(Stop::Malformed(problem)) => {
+                self.sink.problem(Problem { message: format!("{} {known}", problem.message), ..problem });
+                return Ok(false);
+            }
             Err(Stop::Unreadable(message)) => (false, message),
             Err(Stop::Sink(error)) => return Err(error),
         };
@@ -81,16 +85,15 @@ impl Walk<'_> {
 
     /// Accounts for one of several files, so that its failure does not stop the others.
     fn among_others(&mut self, path: &Path, outcome: Outcome) -> Outcome {
-        let is_log = path.extension().is_some_and(|extension| extension == "jsonl");
-        let message = match outcome {
-            Err(Stop::Unreadable(message)) => message,
-            Err(Stop::Unknown(Some(why))) if is_log && why.ends_with("not valid") => {
-                format!("{why}, so it was skipped.")
-            }
-            Err(Stop::Unknown(_)) => return Ok(Found::Nothing),
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let looks_like_history =
+            name.ends_with(".jsonl") || name.starts_with("conversations") || name.starts_with("session-");
+        self.sink.problem(match outcome {
+            Err(Stop::Unreadable(message)) => Problem::new(path, None, message),
+            Err(Stop::Malformed(problem)) if looks_like_history => problem,
+            Err(Stop::Unknown(_) | Stop::Malformed(_)) => return Ok(Found::Nothing),
             other => return other,
-        };
-        self.sink.problem(Problem::new(path, None, message));
+        });
         Ok(Found::Failure)
     }
 

@@ -254,8 +254,14 @@ fn typed(text: &str, scribe: &mut Scribe) {
     } else if words.starts_with("Implement the following plan:") {
         scribe.say(Voice::Agent, &words);
     } else {
-        scribe.say(Voice::PROMPT, &words);
+        scribe.say(if is_slash_command(&words) { Voice::COMMAND } else { Voice::PROMPT }, &words);
     }
+}
+
+/// Commands in the queue, and some built-in ones, are written as they were typed. A path has a second slash or a dot.
+fn is_slash_command(words: &str) -> bool {
+    let name = words.split_whitespace().next().and_then(|first| first.strip_prefix('/')).unwrap_or_default();
+    !name.is_empty() && name.chars().all(|letter| letter.is_ascii_lowercase() || matches!(letter, '-' | ':'))
 }
 
 fn tool_result(record: &Record, block: &Value, scribe: &mut Scribe) {

@@ -128,7 +128,11 @@ impl Codex {
     fn event(&mut self, event: &Value, scribe: &mut Scribe) {
         let item = &event["item"];
         match (event["type"].text(), item["type"].text()) {
-            ("task_started" | "turn_started", _) => self.enter_turn(event),
+            ("task_started" | "turn_started", _) => {
+                // The same turn starts twice only in a file that was joined to a copy of itself.
+                self.turn.take_if(|turn| event["turn_id"] == **turn);
+                self.enter_turn(event);
+            }
             ("user_message", _) if event["kind"].filled().is_none_or(|kind| kind == "plain") => {
                 self.prompt(event["message"].text(), true, scribe);
             }

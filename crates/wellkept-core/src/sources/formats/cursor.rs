@@ -42,8 +42,8 @@ impl Format for Cursor {
         let content = &record["message"]["content"];
         describe(scribe);
         match record["role"].text() {
-            "user" => self.user(&content.prose(), None, scribe),
-            "assistant" => self.reply(&content.prose(), None, scribe),
+            "user" => self.user(&content.prose(), scribe.written, scribe),
+            "assistant" => self.reply(&content.prose(), scribe.written, scribe),
             _ => {}
         }
         for block in content.parts() {
@@ -101,8 +101,8 @@ pub(super) fn read_text(text: &str, scribe: &mut Scribe, sink: &mut dyn Sink) ->
     let mut cursor = Cursor::default();
     for (head, body) in sections {
         match (head, head.strip_prefix("[Tool call] ")) {
-            ("user:", _) => cursor.user(&body.join("\n"), None, scribe),
-            ("assistant:", _) => cursor.reply(&body.join("\n"), None, scribe),
+            ("user:", _) => cursor.user(&body.join("\n"), scribe.written, scribe),
+            ("assistant:", _) => cursor.reply(&body.join("\n"), scribe.written, scribe),
             (_, Some(name)) => {
                 scribe.call("", name, &body.iter().filter_map(|line| line.trim().split_once(": ")).collect())
             }

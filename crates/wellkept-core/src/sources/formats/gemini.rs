@@ -61,7 +61,7 @@ impl Gemini {
         if starts_with_any(&text, &["<session_context>", "This is the Gemini CLI. We are setting up the context"]) {
             return scribe.skim(&text);
         }
-        self.has_messages = true;
+        self.has_messages |= message["type"] == "user" || message["type"] == "gemini";
         match message["type"].text() {
             "user" => self.user(&text, &visible(&message["displayContent"]), scribe),
             "gemini" => scribe.say(Voice::Agent, &text),

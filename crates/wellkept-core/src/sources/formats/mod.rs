@@ -52,6 +52,9 @@ pub(super) trait Format {
     /// Tells the scribe what one record says. An error skips that record alone, and is shown to the person.
     fn read(&mut self, record: &str, scribe: &mut Scribe) -> Result<(), String>;
 
+    /// A record that could not be decoded, for a format that counts them.
+    fn skip(&mut self, _record: &str) {}
+
     /// Whether the tool adds lines to the end of its file, so that reading can go on where it stopped.
     fn grows_by_lines(&self) -> bool {
         false

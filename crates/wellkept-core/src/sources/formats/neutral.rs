@@ -1,7 +1,9 @@
 //! The neutral format, in which any program can send turns: one JSON object a line.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -25,7 +27,7 @@ impl Format for Neutral {
     }
 
     fn read(&mut self, record: &str, scribe: &mut Scribe) -> Result<(), String> {
-        let record: Value = json::parse(record)?;
+        let record: Value = json::parse(record).inspect_err(|_| self.skip(record))?;
         let conversation = scalar(&record, "conversation").ok_or_else(|| missing("conversation"))?;
         // Counted before any check, so that mending this line does not move the ones after it.
         let position = self.positions.entry(conversation.clone()).or_default();
@@ -43,6 +45,15 @@ impl Format for Neutral {
         scribe.message(key, at).speaker = scalar(&record, "speaker");
         scribe.say(voice, &text);
         Ok(())
+    }
+
+    /// A broken line keeps its position too, if it still shows whose it is.
+    fn skip(&mut self, record: &str) {
+        static CONVERSATION: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r#"(?i)"conversation"\s*:\s*(?:"([^"]*)"|(\d+))"#).expect("valid"));
+        if let Some((_, [conversation])) = CONVERSATION.captures(record).map(|found| found.extract()) {
+            *self.positions.entry(conversation.trim().to_owned()).or_default() += 1;
+        }
     }
 }
 

@@ -144,6 +144,7 @@ fn both_kinds_of_cursor_transcript_give_the_same_turns() {
     let text = "user:\n<user_query>\nyes\n</user_query>\n\nassistant:\n[Thinking] Hm\nReading.\n[Tool call] Read\n  path: cart.rs\nuser:\nyes\n";
     let [lines, text] = [CURSOR, text].map(Bench::after);
     assert_eq!(lines.script(), ["prompt: yes", "agent: Reading.", "action: Read: cart.rs", "prompt: yes"]);
+    assert_eq!(lines.turns[0].1.said.at, WRITTEN.parse().ok());
     assert_eq!((text.script(), text.keys()), (lines.script(), lines.keys()));
 }
 
@@ -182,4 +183,20 @@ fn only_commands_that_run_kept_count_as_recall() {
         ["mcp__kept__show", "mcp__wellkept__show", "mcp_kept_search", "kept_search", "kept:search"].iter().all(is_ours)
     );
     assert!(!["mcp__kept-secrets__get", "mcp__notes__kept", "keptn_deploy"].iter().any(is_ours));
+}
+
+#[test]
+fn a_bare_slash_command_is_no_prompt_but_a_path_is() {
+    let typed =
+        |text| Bench::after(json!({"type": "user", "uuid": "u", "message": {"content": text}}).to_string()).script();
+    assert_eq!(typed("/compact keep the plan"), ["command: /compact keep the plan"]);
+    assert_eq!(typed("/etc/hosts is wrong"), ["prompt: /etc/hosts is wrong"]);
+}
+
+#[test]
+fn a_transcript_joined_to_a_copy_of_itself_says_nothing_twice() {
+    let one_turn: String = CODEX.split_inclusive('\n').take(12).collect();
+    for history in [CLAUDE_CODE, CODEX, &one_turn, GEMINI, COPILOT] {
+        assert_eq!(Bench::after(history.repeat(2)).script(), Bench::after(history).script());
+    }
 }

@@ -116,3 +116,19 @@ fn neutral_turns_are_known_by_id_or_else_by_position() {
     assert_eq!(bench.heading().project.as_deref(), Some("shop"));
     assert_eq!(bench.problems.iter().map(|problem| problem.line).collect::<Vec<_>>(), [Some(3), Some(5), Some(6)]);
 }
+
+#[test]
+fn mending_a_neutral_line_does_not_move_the_turns_after_it() {
+    let turn = |text: &[u8]| [br#"{"conversation": "c", "role": "user", "text": ""#, text, b"\"}\n"].concat();
+    let mut bench = Bench::new();
+    bench.import("history", [turn(b"One"), turn(b"\\p"), turn(b"caf\xe9"), turn(b"Four")].concat());
+    assert_eq!(bench.keys(), [&Key::Position(1), &Key::Position(4)]);
+}
+
+#[test]
+fn a_broken_export_inside_a_zip_is_named_with_its_fault() {
+    let mut bench = Bench::new();
+    assert!(!bench.import("export.zip", zipped("conversations.json", "[\n{\"mapping\": {},}]")));
+    let Problem { path, line, message } = &bench.problems[0];
+    assert!(path.ends_with("export.zip/conversations.json") && *line == Some(2) && message.contains("trailing comma"));
+}

@@ -56,7 +56,9 @@ fn a_bookmark_holds_no_words() {
 fn compression_and_encoding_change_nothing() {
     let windows = format!("\u{feff}\r\n{}", CODEX.replace('\n', "\r\n\r\n"));
     let utf16 = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [zstd::encode_all(CODEX.as_bytes(), 1).unwrap(), utf16, windows.into_bytes()] {
+    for bytes in
+        [zstd::encode_all(CODEX.as_bytes(), 1).unwrap(), utf16, windows.into_bytes(), CODEX.replace('\n', "\r").into()]
+    {
         assert_eq!(Bench::after(bytes).script(), Bench::after(CODEX).script());
     }
 }

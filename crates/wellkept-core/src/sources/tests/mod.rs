@@ -17,6 +17,9 @@ const GEMINI: &str = include_str!("histories/gemini.jsonl");
 const COPILOT: &str = include_str!("histories/copilot.jsonl");
 const CURSOR: &str = include_str!("histories/cursor.jsonl");
 
+/// When every file of a bench was last changed.
+const WRITTEN: &str = "2026-03-05T08:00:00Z";
+
 /// A sink that remembers everything, beside a scratch folder.
 struct Bench {
     folder: TempDir,
@@ -81,6 +84,8 @@ impl Bench {
     fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
+        let file = fs::File::options().write(true).open(self.path(name)).unwrap();
+        file.set_modified(WRITTEN.parse::<jiff::Timestamp>().unwrap().try_into().unwrap()).unwrap();
     }
 
     fn read(&mut self, name: &str) -> bool {
