@@ -1,4 +1,9 @@
 //! The library through its public surface.
 
+mod access;
+mod correction;
+mod forgetting;
+mod hand_edits;
+mod histories;
 mod promises;
 mod world;

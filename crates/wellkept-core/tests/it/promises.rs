@@ -5,12 +5,7 @@ use std::fs;
 use serde_json::json;
 use wellkept_core::*;
 
-use crate::world::{World, files, texts, with};
-
-fn citing(turn: &Item, quote: &str) -> impl FnOnce(&mut Draft) {
-    let cite = (turn.citation.to_string(), Some(quote.to_owned()));
-    |draft| draft.cites = vec![cite]
-}
+use crate::world::{World, citing, files, texts, with};
 
 #[test]
 fn files_are_the_truth() {

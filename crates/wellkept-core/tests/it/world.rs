@@ -30,6 +30,16 @@ pub(crate) fn texts(items: &[Item]) -> Vec<&str> {
     items.iter().map(|item| item.text.as_str()).collect()
 }
 
+pub(crate) fn citing(evidence: &Item, quote: &str) -> impl FnOnce(&mut Draft) + use<> {
+    let cite = (evidence.citation.to_string(), Some(quote.to_owned()));
+    |draft| draft.cites.push(cite)
+}
+
+pub(crate) fn relating(relation: Relation, to: &str) -> impl FnOnce(&mut Draft) + use<> {
+    let link = (relation, to.to_owned());
+    |draft| draft.relations.push(link)
+}
+
 /// Every file below `folder`.
 pub(crate) fn files(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
@@ -71,6 +81,16 @@ impl World {
         let all = self.list(Listing::Conversations);
         let found = all.iter().find(|item| item.source.as_ref().unwrap().conversation == conversation).unwrap();
         self.person().show(&found.id.to_string(), &Filter::default()).unwrap().items
+    }
+
+    /// Writes a file beside the vault and keeps it as a document.
+    pub(crate) fn add(&self, name: &str, text: &str) -> Item {
+        self.add_to("personal", name, text)
+    }
+
+    pub(crate) fn add_to(&self, space: &str, name: &str, text: &str) -> Item {
+        fs::write(self.path(name), text).unwrap();
+        self.person().add(&[self.path(name)], Some(space), &mut |_| {}).unwrap().items.remove(0)
     }
 
     /// The id of the person's new note.

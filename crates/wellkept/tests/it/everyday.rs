@@ -115,3 +115,44 @@ fn vault_files_are_private_to_their_owner() {
         unvisited.extend(fs::read_dir(path).into_iter().flatten().map(|entry| entry.unwrap().path()));
     }
 }
+
+#[test]
+fn a_correction_is_dated_traced_undone_and_forgotten() {
+    let home = Home::new();
+    let texts = |arguments: &[&str]| {
+        home.json(arguments)["items"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|item| item["text"].to_string())
+            .collect::<String>()
+    };
+    let id = |arguments: &[&str]| home.json(arguments)["item"]["id"].as_str().unwrap().to_owned();
+    let old =
+        id(&["remember", "Net 30", "--kind", "Decision", "--valid-from", "January 2026", "--dissent", "Too tight"]);
+    let plan = id(&[
+        "remember",
+        "Collect",
+        "--kind",
+        "plan",
+        "--link",
+        &format!("depends-on {old}"),
+        "--step",
+        "a | b",
+        "--step",
+        "c | after 1 | document d.md",
+    ]);
+    let steps = serde_json::json!([{"text": "a | b"}, {"text": "c", "after": [1], "document": "d.md"}]);
+    assert_eq!(home.json(&["show", &plan])["item"]["steps"], steps);
+    id(&["remember", "Net 45", "--supersedes", &old, "--valid-from", "2026-03-01"]);
+    assert_eq!(texts(&["search", "net", "--as-of", "last month"]), r#""Net 30""#);
+    assert_eq!(texts(&["search", "net", "--as-of", "2026-03-01"]), r#""Net 45""#);
+    assert_eq!(texts(&["search", "net", "--known-at", "yesterday"]), "");
+    assert!(home.run(&["trace", &old]).contains("└─ depends-on: accepted [stale] · plan (decided) by person"));
+    assert!(home.run(&["undo"]).starts_with("revoked") && home.run(&["log"]).contains("The person undid r-"));
+
+    assert_eq!(home.json(&["forget", &old])["done"], false);
+    assert!(home.fail(&["forget", &old, "--yes"]).1.contains("--force"));
+    assert_eq!(home.json(&["forget", &old, "--yes", "--force"])["done"], true);
+    assert_eq!(home.fail(&["show", &old]).0, 1);
+}

@@ -51,6 +51,12 @@ impl Home {
         command
     }
 
+    /// Runs a script from `tests/clients` with the Python that .ci/slow-tests sets up.
+    pub(crate) fn python(&self, script: &str, arguments: &[&str]) -> Output {
+        let mut python = self.program(concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/tools/python/bin/python"));
+        feed(python.arg(format!("{}/tests/clients/{script}", env!("CARGO_MANIFEST_DIR"))).args(arguments), "")
+    }
+
     /// What a command that must succeed prints.
     pub(crate) fn run(&self, arguments: &[&str]) -> String {
         let output = feed(&mut self.command(arguments), "");

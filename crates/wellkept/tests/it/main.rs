@@ -5,4 +5,6 @@ mod everyday;
 mod home;
 mod hooks;
 mod importing;
+mod mcp;
 mod setup;
+mod terminal;

@@ -1,0 +1,179 @@
+//! Every read, by every kind of caller.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::json;
+use wellkept_core::*;
+
+use crate::world::{World, citing, texts, with};
+
+fn repository(world: &World, name: &str) -> PathBuf {
+    let folder = world.path(name);
+    fs::create_dir_all(folder.join(".git")).unwrap();
+    fs::write(folder.join(".git/HEAD"), "ref: refs/heads/main\n").unwrap();
+    folder
+}
+
+fn space(world: &World, name: &str, set: impl FnOnce(&mut SpaceSettings)) {
+    let mut settings = with(set);
+    settings.purpose = Some(format!("mark{name}"));
+    world.person().create_space(name, &settings).unwrap();
+}
+
+/// Puts one of everything in a space, all joined to `hub`, and returns the references to them.
+fn fill(world: &World, space: &str, hub: &str) -> Vec<String> {
+    let (person, text) = (world.person(), format!("common mark{space}"));
+    let note = world.note(&text, |draft| draft.space = Some(space.into()));
+    let document = world.add_to(space, &format!("{space}.md"), &text);
+    let mut references = vec![note.clone(), document.id.to_string(), world.show(space).id.to_string()];
+    references.push(person.link(&note, Relation::Challenges, hub, Some(&text)).unwrap().id.to_string());
+    person.link(hub, Relation::DependsOn, &note, Some(&text)).unwrap();
+    person.link(&note, Relation::DependsOn, hub, Some(&text)).unwrap();
+    world.send(&person, Some(space), &[json!({"conversation": space, "role": "user", "text": text})]);
+    let turn = world.list(Listing::Conversations).into_iter().find(|item| item.space == space).unwrap();
+    let turn = person.show(&turn.id.to_string(), &Filter::default()).unwrap().items.remove(0);
+    references.extend([turn.id.to_string(), turn.conversation.unwrap().to_string()]);
+    references.push(world.note(&text, |draft| (draft.space, draft.propose) = (Some(space.into()), true)));
+    // A note that all may read, which quotes what not all may.
+    world.note("common knowledge", |draft| (citing(&turn, &text)(draft), draft.space = Some("help".into())).0);
+    references
+}
+
+/// All that the caller can get out of the vault, answers and errors alike, less the references that they gave.
+fn everything(caller: &Caller, references: &[String]) -> String {
+    let filter = with::<Filter>(|filter| (filter.all, filter.everywhere, filter.limit) = (true, true, Some(999)));
+    let query = Query::new("common", filter.clone());
+    let mut answers = vec![json!(caller.search(&query).unwrap()), json!(caller.status(&filter).unwrap())];
+    answers.extend([json!(caller.review(&filter).unwrap()), json!(caller.log(None, &filter).unwrap())]);
+    let listings = [Listing::Conversations, Listing::Documents, Listing::Notes, Listing::Proposals, Listing::Spaces];
+    answers.extend(listings.map(|listing| json!(caller.list(listing, &filter).unwrap())));
+    for reference in references {
+        let error = |error: Error| json!(error.to_string().replace(reference, "REF"));
+        answers.push(caller.show(reference, &filter).map_or_else(error, |shown| json!(shown)));
+        answers.push(caller.trace(reference, &filter).map_or_else(error, |trace| json!(trace)));
+        answers.push(caller.log(Some(reference), &filter).map_or_else(error, |log| json!(log)));
+    }
+    json!(answers).to_string()
+}
+
+#[test]
+fn no_read_reveals_what_the_caller_may_not_read() {
+    let world = World::new();
+    let (billing, elsewhere) = (repository(&world, "billing"), repository(&world, "shop"));
+    space(&world, "help", |space| space.audience = Some(Audience::Public));
+    space(&world, "diary", |space| space.open_to_agents = Some(false));
+    space(&world, "client", |space| space.limited_to = Some(vec!["billing".into()]));
+    space(&world, "attic", |_| {});
+    world
+        .agent()
+        .remember(&with(|draft: &mut Draft| (draft.text, draft.space) = ("x".into(), Some("notebook".into()))))
+        .unwrap();
+    let hub = world.note("common hub", |draft| draft.space = Some("help".into()));
+    let unreviewed =
+        world.note("common unreviewed", |draft| (draft.space, draft.propose) = (Some("help".into()), true));
+    let spaces =
+        ["personal", "diary", "client", "attic", "notebook-helper"].map(|name| (name, fill(&world, name, &hub)));
+    world.person().change_space("attic", &with(|space: &mut SpaceSettings| space.retired = Some(true))).unwrap();
+    let mut references: Vec<String> = spaces.iter().flat_map(|(_, references)| references.clone()).collect();
+    references.extend([hub, unreviewed]);
+    references
+        .extend(world.list(Listing::Notes).iter().filter(|item| item.space == "help").map(|item| item.id.to_string()));
+
+    let vault = world.vault();
+    let callers: [(Caller, &[&str]); 5] = [
+        ((*world.person()).clone(), &["personal", "diary", "client", "attic", "notebook-helper"]),
+        (vault.agent("helper", Some(&billing)), &["personal", "client", "notebook-helper"]),
+        (vault.agent("helper", Some(&elsewhere)), &["personal", "notebook-helper"]),
+        (vault.agent("other", None), &["personal"]),
+        (vault.outsider(), &[]),
+    ];
+    for (caller, readable) in &callers {
+        let seen = everything(caller, &references);
+        for (name, references) in &spaces {
+            for sign in references.iter().chain([&format!("mark{name}")]) {
+                assert_eq!(seen.contains(sign), readable.contains(name), "{sign} of {name}, with {readable:?}");
+            }
+        }
+        assert_eq!(seen.contains("common unreviewed"), !readable.is_empty());
+        let open = readable.iter().filter(|name| **name != "attic").count();
+        assert_eq!(caller.status(&Filter::default()).unwrap().conversations, open);
+    }
+
+    // What is closed and what does not exist give the same error, in writes too.
+    let (agent, closed) = (world.agent(), &spaces[1].1[0]);
+    let errors = |reference: &str, space: &str| {
+        let cites = with::<Draft>(|draft| (draft.text, draft.cites) = ("x".into(), vec![(reference.into(), None)]));
+        let writes = with::<Draft>(|draft| (draft.text, draft.space) = ("x".into(), Some(space.into())));
+        let errors =
+            [agent.remember(&cites), agent.remember(&writes), agent.attend(reference, Attention::Dormant, "x")];
+        errors.map(|outcome| outcome.unwrap_err().to_string().replace(reference, "REF").replace(space, "SPACE"))
+    };
+    assert_eq!(errors(closed, "diary"), errors("n-000000000000", "nowhere"));
+    assert!(
+        vault
+            .outsider()
+            .remember(&with(|draft: &mut Draft| (draft.text, draft.space) = ("x".into(), Some("help".into()))))
+            .is_err()
+    );
+}
+
+#[test]
+fn what_is_closed_does_not_sway_the_ranking() {
+    let answer = |with_diary: bool| {
+        let world = World::new();
+        world.talk("a", &["red apples"]);
+        world.talk("b", &["green pears"]);
+        space(&world, "diary", |space| space.open_to_agents = Some(false));
+        let diary: Vec<_> =
+            (0..30).map(|n| json!({"conversation": format!("d{n}"), "role": "user", "text": "apples"})).collect();
+        with_diary.then(|| world.send(&world.person(), Some("diary"), &diary));
+        json!(world.agent().search(&Query::new("apples pears", Filter::default())).unwrap())
+    };
+    assert_eq!(answer(true), answer(false));
+}
+
+#[test]
+fn an_agent_reads_its_project_and_what_has_none_unless_it_asks_wider() {
+    let world = World::new();
+    let (billing, shop) = (repository(&world, "billing"), repository(&world, "shop"));
+    for (folder, text) in
+        [(Some(&billing), "rule of billing"), (Some(&shop), "rule of the shop"), (None, "rule of all")]
+    {
+        world.vault().person(folder.map(PathBuf::as_path)).remember(&Draft::new(text)).unwrap();
+    }
+    let agent = world.vault().agent("helper", Some(&billing));
+    let notes = |filter: Filter| agent.list(Listing::Notes, &filter).unwrap().items;
+    assert_eq!(texts(&notes(Filter::default())), ["rule of all", "rule of billing"]);
+    assert_eq!(texts(&notes(with(|filter: &mut Filter| filter.project = Some("Shop".into())))), ["rule of the shop"]);
+    assert_eq!(notes(with(|filter: &mut Filter| filter.everywhere = true)).len(), 3);
+    let own = agent
+        .remember(&with(|draft: &mut Draft| (draft.text, draft.space) = ("x".into(), Some("notebook".into()))))
+        .unwrap();
+    assert_eq!((own.space.as_str(), own.project), ("notebook-helper", None));
+}
+
+#[test]
+fn things_move_between_spaces_but_no_conversation_into_a_public_one() {
+    let world = World::new();
+    space(&world, "help", |space| space.audience = Some(Audience::Public));
+    space(&world, "diary", |space| space.open_to_agents = Some(false));
+    let conversation = world.talk("c", &["secret walk"])[0].conversation.unwrap().to_string();
+    let (note, person) = (world.note("secret path", |_| {}), world.person());
+    assert!(person.relocate(&conversation, "help").unwrap_err().to_string().contains("public"));
+    for reference in [&conversation, &note] {
+        assert_eq!(person.relocate(reference, "diary").unwrap().space, "diary");
+    }
+    assert!(
+        person
+            .change_space("diary", &with(|space: &mut SpaceSettings| space.audience = Some(Audience::Public)))
+            .is_err()
+    );
+    for _ in ["with the cache", "and after a rebuild"] {
+        assert_eq!((world.search("secret").len(), world.show(&note).standing), (2, Standing::Accepted));
+        assert_eq!(world.agent().search(&Query::new("secret", Filter::default())).unwrap().items.len(), 0);
+        world.delete_cache();
+    }
+    assert!(world.show(&note).path.unwrap().contains("spaces/diary/notes"));
+    assert_eq!(person.relocate(&note, "personal").unwrap().standing, Standing::Accepted);
+}

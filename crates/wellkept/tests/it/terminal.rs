@@ -1,0 +1,47 @@
+//! The commands that ask, on a real terminal.
+
+use serde_json::{Value, json};
+
+use crate::home::{Home, text};
+
+fn answer(home: &Home, script: Value, arguments: &[&str]) -> String {
+    let output = home.python("terminal.py", &[&[&script.to_string(), env!("CARGO_BIN_EXE_kept")], arguments].concat());
+    assert!(output.status.success(), "{}{}", text(&output.stdout), text(&output.stderr));
+    text(&output.stdout)
+}
+
+#[test]
+#[ignore = "needs Python to play the terminal; run by .ci/slow-tests"]
+fn review_takes_one_key_for_each_proposal() {
+    let home = Home::new();
+    home.import_example();
+    let ids = ["One.", "Two.", "Three.", "Four."]
+        .map(|note| home.json(&["remember", note, "--propose", "--quote", "45 days"])["item"]["id"].take());
+    let keys = |keys| json!(["[q]uit", keys]);
+    let script = json!([
+        keys("r"),
+        ["Why?", "\r"],
+        keys("u"),
+        keys("a"),
+        keys("r"),
+        ["Why?", "Trivial\r"],
+        keys("e"),
+        ["Three.", " Edited.\r"],
+        keys("s")
+    ]);
+    assert!(answer(&home, script, &["review"]).contains("We agreed that when they signed"));
+    let notes = ids.map(|id| home.json(&["show", id.as_str().unwrap()])["item"].take());
+    assert_eq!(notes.each_ref().map(|note| &note["standing"]), ["accepted", "rejected", "accepted", "proposed"]);
+    assert_eq!([&notes[1]["reason"], &notes[2]["text"]], ["Trivial", "Three. Edited."]);
+}
+
+#[test]
+#[ignore = "needs Python to play the terminal; run by .ci/slow-tests"]
+fn forget_asks_first() {
+    let home = Home::new();
+    let id = home.json(&["remember", "A secret."])["item"]["id"].take();
+    for (reply, notes_left) in [("\r", 1), ("y\r", 0)] {
+        assert!(answer(&home, json!([["[y/N]", reply]]), &["forget", id.as_str().unwrap()]).contains("A secret."));
+        assert_eq!(home.json(&["list", "notes"])["items"].as_array().unwrap().len(), notes_left);
+    }
+}
