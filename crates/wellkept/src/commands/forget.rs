@@ -16,7 +16,7 @@ This cannot be undone. To set a note aside instead, use `kept attention` or `kep
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
-#[group(id = "what", multiple = false, args = ["reference", "project", "before"])]
+#[command(group = clap::ArgGroup::new("what").args(["reference", "project", "before"]))]
 pub(crate) struct Forget {
     /// A note, turn, conversation or document, or a space's name
     #[arg(value_name = "REF")]

@@ -63,7 +63,7 @@ impl SetAttention {
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kept companion d-4c --purpose 'The terms we offer' --state forming")]
-#[group(id = "change", required = true, multiple = true, args = ["purpose", "state"])]
+#[command(group = clap::ArgGroup::new("change").required(true).multiple(true).args(["purpose", "state"]))]
 pub(crate) struct Companion {
     /// The document
     document: String,

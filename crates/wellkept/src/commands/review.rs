@@ -102,7 +102,8 @@ fn ask(person: &Person, term: &mut Term, next: &ReviewItem) -> Result<Move> {
 /// In the person's editor if they have one, and otherwise on the line.
 fn edit(term: &Term, text: &str) -> Result<String> {
     let Some(editor) = variable("VISUAL").or_else(|| variable("EDITOR")) else {
-        return Ok(term.read_line_initial_text(&visible(text).replace('\n', " "))?);
+        term.write_str("New words (Enter keeps the old): ")?;
+        return Ok(term.read_line()?);
     };
     let mut file = tempfile::Builder::new().suffix(".md").tempfile()?;
     writeln!(file, "{}", visible(text))?;

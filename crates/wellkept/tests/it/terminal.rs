@@ -26,7 +26,7 @@ fn review_takes_one_key_for_each_proposal() {
         keys("r"),
         ["Why?", "Trivial\r"],
         keys("e"),
-        ["Three.", " Edited.\r"],
+        ["New words", "Three. Edited.\r"],
         keys("s")
     ]);
     assert!(answer(&home, script, &["review"]).contains("We agreed that when they signed"));
