@@ -6,4 +6,6 @@ mod forgetting;
 mod hand_edits;
 mod histories;
 mod promises;
+mod recall;
+mod search;
 mod world;

@@ -6,5 +6,6 @@ mod home;
 mod hooks;
 mod importing;
 mod mcp;
+mod recall;
 mod setup;
 mod terminal;

@@ -1,0 +1,82 @@
+//! `kept recall` and `kept index`.
+
+use std::net::TcpListener;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::home::{Home, feed, text};
+
+const TURNS: &str = r#"{"conversation": "a", "role": "user", "at": "2026-03-09T10:00:00Z", "text": "Kesteven missed the delivery window on the 14th."}
+{"conversation": "b", "role": "user", "at": "2026-03-09T11:00:00Z", "text": "The staging database needs a larger disk."}
+{"conversation": "c", "role": "user", "at": "2026-01-05T11:00:00Z", "text": "Lunch is at noon on Fridays."}"#;
+
+fn home_with_turns() -> Home {
+    let home = Home::new();
+    home.run(&["import", home.write("turns.jsonl", TURNS).to_str().unwrap()]);
+    home
+}
+
+#[test]
+fn only_index_asks_for_the_model_and_all_works_by_words_without_it() {
+    let (home, hub) = (home_with_turns(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let endpoint = format!("http://{}", hub.local_addr().unwrap());
+    let notices = |arguments: &[&str]| {
+        let output = feed(home.command(arguments).env("HF_ENDPOINT", &endpoint), "");
+        assert!(output.status.success());
+        text(&output.stderr)
+    };
+    assert!(notices(&["recall", "delivery"]).contains("`kept index` fetches it"));
+    assert!(notices(&["recall", "--rerank", "delivery"]).contains("`kept index --reranker` fetches it"));
+    notices(&["index", "--rebuild"]);
+    hub.set_nonblocking(true).unwrap();
+    assert!(hub.accept().is_err(), "something called the hub");
+
+    hub.set_nonblocking(false).unwrap();
+    std::thread::spawn(move || hub.incoming().for_each(drop));
+    assert!(notices(&["index"]).contains(&format!("cannot download {endpoint}")));
+    assert!(home.run(&["recall", "delivery", "--explain"]).contains("matched: delivery"));
+    assert!(home.run(&["status"]).contains("3 texts by words, 0 by meaning, 3 waiting"));
+}
+
+#[test]
+fn a_model_setting_that_is_wrong_is_named() {
+    let home = home_with_turns();
+    for (model, expected) in
+        [("gpt", "\\\"gpt\\\" in kept.toml is not known"), ("private", "model.safetensors"), ("None", "none")]
+    {
+        home.write("vault/kept.toml", format!("format = 1\n[recall]\nmodel = \"{model}\"\n"));
+        let found = home.json(&["recall", "delivery"]);
+        assert!(found["items"][0].is_object() && found["notices"].to_string().contains(expected), "{found}");
+    }
+}
+
+#[test]
+#[ignore = "downloads two models"]
+fn the_real_model_finds_a_paraphrase() {
+    let (home, cache) = (home_with_turns(), Path::new(env!("CARGO_TARGET_TMPDIR")));
+    let json = |arguments: &[&str]| {
+        let reaches_the_hub = |name: &str| {
+            ["HF_", "SSL_"].iter().any(|start| name.starts_with(start)) || name.to_uppercase().ends_with("_PROXY")
+        };
+        let mut command = home.command(arguments);
+        command
+            .arg("--json")
+            .env("XDG_CACHE_HOME", cache)
+            .envs(std::env::vars().filter(|(name, _)| reaches_the_hub(name)));
+        serde_json::from_slice::<Value>(&feed(&mut command, "").stdout).unwrap()
+    };
+    assert_eq!(json(&["index", "--reranker"])["embedded"], 3);
+    for (question, flag) in [("the supplier who was late in March", "--explain"), ("late shipment", "--rerank")] {
+        let found = json(&["recall", question, flag]);
+        assert_eq!(
+            (&found["items"][0]["source"]["conversation"], &found["notices"]),
+            (&"a".into(), &Value::Array(vec![]))
+        );
+    }
+    assert_eq!(json(&["recall", "penguins"])["items"], Value::Array(vec![]));
+
+    let folder = cache.join("wellkept/models/all-MiniLM-L6-v2");
+    home.write("vault/kept.toml", format!("format = 1\n[recall]\nmodel = {:?}\n", folder.to_str().unwrap()));
+    assert_eq!(json(&["index"])["embedded"], 3);
+}

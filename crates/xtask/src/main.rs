@@ -1,0 +1,34 @@
+//! Evaluations and benchmarks, run as `cargo xtask NAME`. Their latest figures are in docs/figures.md.
+
+mod haystack;
+mod history;
+mod quality;
+mod speed;
+mod vector_cache;
+mod vector_speed;
+
+use clap::Parser;
+
+#[derive(Parser)]
+enum Task {
+    /// Score search or recall on folders of haystacks
+    Quality(quality::Quality),
+    /// Count how much of the exact top ten the scan of signs keeps, among the vectors that `quality` cached
+    Shortlist(vector_cache::Shortlist),
+    /// Time import and search on a made-up history, as ratios to SQLite FTS5 and ripgrep
+    Speed(speed::Speed),
+    /// Time recall over a thousand vectors and over a million
+    VectorSpeed(vector_speed::VectorSpeed),
+    #[command(hide = true)]
+    RecallOnce(vector_speed::RecallOnce),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Quality(task) => task.run(),
+        Task::Shortlist(task) => task.run(),
+        Task::Speed(task) => task.run(),
+        Task::VectorSpeed(task) => task.run(),
+        Task::RecallOnce(task) => task.run(),
+    }
+}
