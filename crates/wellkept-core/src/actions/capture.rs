@@ -7,7 +7,7 @@ use std::time::Instant;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::import::bookmark_of;
+use super::intake::bookmark_of;
 use crate::sources;
 use crate::store::receipt::Actor;
 use crate::{Error, Filter, Person, Places, Problem, Result, Vault};

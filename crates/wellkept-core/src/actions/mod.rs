@@ -6,6 +6,7 @@ pub(crate) mod decide;
 mod fallout;
 pub(crate) mod forget;
 pub(crate) mod import;
+mod intake;
 pub(crate) mod list;
 pub(crate) mod log;
 mod memories;
