@@ -1,6 +1,6 @@
 //! What capturing one more turn costs for a 50 MB transcript, against a small one: `cargo bench --bench hook`.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -35,30 +35,33 @@ impl Session {
         self.transcript.write_all(format!("{record}\n").as_bytes()).unwrap();
     }
 
-    fn kept(&self, arguments: &[&str], input: &str) -> Value {
+    /// How long the hook took, and whether it captured everything.
+    fn hook(&self) -> (Duration, bool) {
+        let (log, start) = (self.home.path().join("vault/.local/capture/claude-code"), Instant::now());
         let mut command = Command::new(env!("CARGO_BIN_EXE_kept"));
-        command.env_clear().env("HOME", self.home.path()).current_dir(self.home.path()).args(arguments);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
-        serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap()
-    }
-
-    fn hook(&self) -> Duration {
-        let start = Instant::now();
-        self.kept(&["hook", "claude-code"], r#"{"hook_event_name": "Stop", "transcript_path": "s.jsonl"}"#);
-        start.elapsed()
-    }
-
-    fn is_captured(&self) -> bool {
-        self.kept(&["status", "--json"], "")["turns"] == self.turns
+        command.env_clear().env("HOME", self.home.path()).current_dir(self.home.path());
+        command.args(["hook", "claude-code", "--vault", "vault"]).stdin(Stdio::piped()).stdout(Stdio::null());
+        let mut child = command.spawn().unwrap();
+        child.stdin.take().unwrap().write_all(br#"{"hook_event_name": "Stop", "transcript_path": "s.jsonl"}"#).unwrap();
+        child.wait().unwrap();
+        let took = start.elapsed();
+        let outcome: Value = serde_json::from_slice(&fs::read(&log).unwrap()).unwrap();
+        fs::remove_file(log).unwrap();
+        let failure = outcome["last_error"]["cause"].as_str();
+        assert!(matches!(failure, None | Some("time")), "{failure:?}");
+        (took, failure.is_none())
     }
 }
 
 fn main() {
     let mut sessions = [Session::of(50_000), Session::of(50_000_000)];
     for session in &sessions {
-        let calls: Vec<_> = std::iter::from_fn(|| (!session.is_captured()).then(|| session.hook())).collect();
-        let longest = calls.iter().max().unwrap();
+        let mut calls = vec![session.hook()];
+        while calls.last().is_some_and(|(_, finished)| !finished) {
+            assert!(calls.len() < 1000, "the hook makes no progress");
+            calls.push(session.hook());
+        }
+        let (longest, _) = calls.iter().max().unwrap();
         println!("{} turns from nothing: {} calls, the longest {longest:.0?}", session.turns, calls.len());
     }
     let mut times = [Vec::new(), Vec::new()];
@@ -68,7 +71,8 @@ fn main() {
             times.push(session.hook());
         }
     }
-    assert!(sessions.iter().all(Session::is_captured));
-    let [small, large] = times.map(|mut times| *times.select_nth_unstable(ROUNDS / 2).1);
+    let [(small, true), (large, true)] = times.map(|mut times| *times.select_nth_unstable(ROUNDS / 2).1) else {
+        panic!("the hook usually runs out of time");
+    };
     println!("one more turn: {small:.1?} at 50 kB, {large:.1?} at 50 MB, ratio {:.2}", large.div_duration_f64(small));
 }
