@@ -55,6 +55,36 @@ fn a_changed_file_is_revised_at_the_next_import_and_old_citations_open_the_old_w
 }
 
 #[test]
+fn search_finds_the_passages_of_the_current_revision_once() {
+    let home = Home::new();
+    for contents in [TERMS, &TERMS.replace("week", "fortnight"), TERMS] {
+        home.write("terms.md", contents);
+        home.run(&["add", "terms.md"]);
+    }
+    let hits = home.json(&["search", "percent"])["items"].take();
+    let [hit] = &hits.as_array().unwrap()[..] else { panic!("{hits}") };
+    assert_eq!(
+        [&hit["type"], &hit["heading"], &hit["lines"]],
+        [&json!("passage"), &json!("Late fees"), &json!([5, 8])]
+    );
+    assert_eq!(home.json(&["search", "fortnight"])["items"], json!([]));
+    let note = home.json(&["remember", "Fees are 2%.", "--cite", string(&hit["citation"]), "--quote", "two percent"]);
+    assert_eq!(note["item"]["cites"][0]["quote"], "two percent");
+}
+
+#[test]
+fn a_forgotten_document_comes_back_only_when_it_is_named() {
+    let home = Home::new();
+    home.write("docs/terms.md", TERMS);
+    let id = home.json(&["add", "docs"])["items"][0]["id"].take();
+    home.run(&["forget", string(&id), "--yes"]);
+    home.write("docs/terms.md", "Changed.");
+    assert_eq!(home.json(&["import"])["revised"], 0);
+    assert!(home.fail(&["add", "docs"]).1.contains("it was forgotten"));
+    assert_eq!([&home.json(&["add", "docs/terms.md"])["new"], &home.json(&["add", "docs"])["new"]], [1, 0]);
+}
+
+#[test]
 fn a_skipped_file_is_listed_with_the_reason() {
     let home = Home::new();
     for (name, bytes) in
