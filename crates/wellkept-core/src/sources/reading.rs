@@ -14,7 +14,8 @@ use super::{Sink, json};
 use crate::{Error, Problem};
 
 const BUFFER: usize = 64 << 10;
-const BOOKMARK_EVERY: u64 = 1 << 20;
+/// A hook must reach the next bookmark in its half second, even on a busy machine, or it would never get further.
+const BOOKMARK_EVERY: u64 = 128 << 10;
 /// A format must show itself within this many records, and about this many bytes.
 const OPENING: (usize, usize) = (50, 16 << 20);
 /// How many bad records of one file are reported one by one.
