@@ -19,9 +19,6 @@ use wellkept_core::{CaptureFailure, Places, Vault};
 use crate::session::{Globals, Session, variable};
 use crate::setup::Tool;
 
-/// Set for the model runs that we start ourselves, whose transcripts must not come back as evidence.
-pub(crate) const GUARD: &str = "KEPT_NO_HOOKS";
-
 /// No new work is begun after this, so that the last batch is usually sealed before the hook gives up.
 const WORK_FOR: Duration = Duration::from_millis(500);
 /// Leaves time to start and to exit within 700 ms.
@@ -112,7 +109,9 @@ fn capture(
 ) -> Result<(), CaptureFailure> {
     let transcript = event.transcript_path.as_deref().filter(|path| path.is_file());
     let places = places.filter(|_| event.is_start() || transcript.is_none());
-    vault.capture(transcript, places.as_ref().map(|places| (tool.id(), places)), until)
+    let captured = vault.capture(transcript, places.as_ref().map(|places| (tool.id(), places)), until);
+    crate::commands::sleep::start_due(vault).ok();
+    captured
 }
 
 /// Answers a `kept hook` whose arguments were not understood.
@@ -128,7 +127,7 @@ pub(crate) fn misused(arguments: &[OsString]) -> ExitCode {
 }
 
 fn answer(globals: Globals, work: impl FnOnce(&Session) -> Value) -> ExitCode {
-    let session = variable(GUARD).is_none().then(|| Session::new(globals).ok()).flatten();
+    let session = variable(wellkept_core::OWN_RUN_VARIABLE).is_none().then(|| Session::new(globals).ok()).flatten();
     writeln!(io::stdout(), "{}", session.as_ref().map_or_else(|| json!({}), work)).ok();
     ExitCode::SUCCESS
 }

@@ -21,6 +21,7 @@ impl Person {
             let shelf = view.accepted_shelf(entry)?;
             let body = batch.body(&shelf, Body::new(entry.shelf.read(view.files(), entry.seal)?));
             accept(batch, &shelf, entry, body, How::Approved);
+            view.carry_guidance(batch, entry, Some(&entry.note.text));
             Ok(())
         })
     }
@@ -39,6 +40,7 @@ impl Person {
     pub fn revoke(&self, references: &[impl AsRef<str>], reason: &str) -> Result<Found> {
         self.decide(references, |view, batch, entry, _| {
             view.accepted(entry.id())?;
+            view.carry_guidance(batch, entry, None);
             batch.step_of(entry, |batch| Step::Revoke {
                 how: Ending::Revoked,
                 reason: batch.remark(&entry.shelf, reason),
@@ -101,6 +103,7 @@ impl View<'_> {
         let shelf = self.accepted_shelf(entry)?;
         let body = batch.note(&shelf, note);
         accept(batch, &shelf, entry, body, How::Edited);
+        self.carry_guidance(batch, entry, Some(&note.text));
         let causes: Vec<_> = self.concerns(entry)?.iter().map(|concern| (concern.cause, concern.source)).collect();
         if !causes.is_empty() && entry.decided == Standing::Accepted {
             batch.step(&shelf, note.id, Step::Reaffirm { causes });

@@ -61,6 +61,10 @@ impl Sink for Intake<'_> {
     }
 
     fn turn(&mut self, heading: &Heading, Heard { key, line, mut said }: Heard) -> Result<()> {
+        let is_own_run = |folder: &PathBuf| folder.to_string_lossy().contains(crate::sources::OWN_RUN_FOLDER);
+        if heading.folder.as_ref().is_some_and(is_own_run) {
+            return Ok(());
+        }
         // Any program can write the neutral format or a pipe, so an agent's word that the person spoke is not taken.
         let is_hearsay = !self.caller.is_person() && (heading.tool == "neutral" || *self.file == *Path::new("-"));
         if is_hearsay && said.origin == Origin::Person {

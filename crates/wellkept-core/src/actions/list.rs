@@ -5,16 +5,21 @@ use std::cmp::Reverse;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::vocabulary;
 use crate::vault::view::View;
-use crate::{Caller, Citation, Filter, Found, Result, Standing};
+use crate::{Caller, Citation, Filter, Found, Item, Result, Standing};
 
 vocabulary! {
-    pub enum Listing { Conversations, Documents, Notes, Proposals, Spaces }
+    pub enum Listing { Conversations, Documents, Notes, Proposals, Spaces, Pages }
 }
 
 impl Caller {
     /// Complete unless the filter has a limit; the latest first.
     pub fn list(&self, listing: Listing, filter: &Filter) -> Result<Found> {
         self.read(filter, |view| {
+            if listing == Listing::Pages {
+                let titled = |item: Item| Item { text: item.title.clone().unwrap_or_default(), ..item };
+                let items = view.page(view.page_items()?).into_iter().map(titled).collect();
+                return Ok(Found { items, notices: view.notices() });
+            }
             let found = view.found(view.page(view.listed(listing)?))?;
             view.mark_shown(&found.items);
             Ok(found)
@@ -36,6 +41,7 @@ impl View<'_> {
                 self.latest(|entry| entry.note.motion.is_none() && (self.filter.all || !is_proposal(entry)))?
             }
             Listing::Proposals => self.latest(is_proposal)?,
+            Listing::Pages => self.page_items()?.iter().map(|page| page.citation).collect(),
             Listing::Spaces => {
                 let spaces = self.access.spaces.iter().filter(|space| self.filter.all || !space.retired);
                 spaces.map(|space| space.id.into()).collect()

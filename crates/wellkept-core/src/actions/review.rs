@@ -1,13 +1,17 @@
 //! The one queue: proposals, and accepted notes that something has happened to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
 
 use serde::Serialize;
+use similar::{ChangeTag, TextDiff};
 
 use crate::id::Noun;
 use crate::knowledge::entry::Entry;
+use crate::knowledge::relation::Link;
+use crate::sleep::tiers::importance;
 use crate::vault::view::View;
-use crate::{Caller, Cause, Citation, Concern, Filter, Item, Relation, Result, Standing};
+use crate::{Caller, Cause, Citation, Concern, Filter, Flag, Id, Item, Motion, Relation, Result, Standing, shorten};
 
 /// The revisions of proposals that the person has been shown, a citation a line.
 const SHOWN: &str = ".local/shown";
@@ -36,23 +40,61 @@ pub struct ReviewItem {
     pub context: Vec<Vec<Item>>,
     /// What it would replace or change, or what happened to it.
     pub about: Vec<Item>,
+    /// What it has in common with its neighbours, which can be decided along with it.
+    pub group: String,
+    /// How its words differ from those that it would replace.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub diff: Vec<Difference>,
+    /// Why it no longer applies, as checked just now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub obsolete: Option<String>,
+}
+
+/// A stretch of the words that a proposal would replace, or of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Difference {
+    pub edit: Edit,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Edit {
+    Same,
+    Removed,
+    Added,
 }
 
 impl Caller {
-    /// Flagged notes by cause, and then proposals, the oldest first.
+    /// Flagged notes by cause, and then the proposals most worth a look, in groups.
     pub fn review(&self, filter: &Filter) -> Result<Review> {
         self.read(filter, |view| {
-            let queue = view.queue()?;
+            let mut queue = view.queue()?;
             let (offset, limit) = (filter.offset, filter.limit.unwrap_or(QUEUE));
             let waiting = queue.len().saturating_sub(offset.saturating_add(limit));
-            let items = queue.into_iter().skip(offset).take(limit);
-            let items =
-                items.filter_map(|(entry, because)| view.unless_damaged(view.review_item(entry, because)).transpose());
-            let items: Vec<ReviewItem> = items.collect::<Result<_>>()?;
+            // Each sitting's worth is grouped by itself, so that a large group cannot crowd out better proposals.
+            let sittings = queue.chunks_mut(QUEUE).take(offset.saturating_add(limit).div_ceil(QUEUE));
+            sittings.for_each(|sitting| view.gather(sitting));
+            let accepted = view.accepted_wordings()?;
+            let items = queue
+                .into_iter()
+                .skip(offset)
+                .take(limit)
+                .map(|(entry, because)| view.review_item(entry, because, &accepted));
+            let items: Vec<ReviewItem> =
+                items.filter_map(|item| view.unless_damaged(item).transpose()).collect::<Result<_>>()?;
             view.mark_shown(items.iter().map(|reviewed| &reviewed.item));
             Ok(Review { items, waiting, notices: view.notices() })
         })
     }
+}
+
+/// An accepted note by its space, its project and its words.
+type Wordings<'a> = HashMap<(Id, Option<Id>, &'a str), Id>;
+
+fn wording(entry: &Entry) -> (Id, Option<Id>, &str) {
+    (entry.space, entry.note.project.as_ref().map(|project| project.id()), &entry.note.text)
 }
 
 impl View<'_> {
@@ -63,43 +105,124 @@ impl View<'_> {
         let mut proposals = Vec::new();
         for entry in entries {
             match entry.standing(self.now) {
-                Standing::Proposed => proposals.push((entry, None)),
+                Standing::Proposed => proposals.push((self.worth(entry), entry)),
                 Standing::Accepted if entry.closed.is_none() => {
-                    let Some(concern) = self.concerns(entry)?.into_iter().find(|concern| !concern.reaffirmed) else {
-                        continue;
-                    };
-                    // The two sides of a conflict each name the other.
-                    let root = if concern.cause == Cause::Conflict {
-                        concern.source.min(entry.id().into())
-                    } else {
-                        concern.source
-                    };
-                    flagged.entry((concern.cause, root)).or_default().push((entry, Some(concern)));
+                    if let Some(concern) = self.concerns(entry)?.into_iter().find(|concern| !concern.reaffirmed) {
+                        flagged.entry((concern.cause, root(entry, &concern))).or_default().push((entry, Some(concern)));
+                    }
                 }
                 _ => {}
             }
         }
-        Ok(flagged.into_values().flatten().chain(proposals).collect())
+        proposals.sort_by(|a, b| b.0.total_cmp(&a.0));
+        Ok(flagged.into_values().flatten().chain(proposals.into_iter().map(|(_, entry)| (entry, None))).collect())
     }
 
-    fn review_item(&self, entry: &Entry, because: Option<Concern>) -> Result<ReviewItem> {
+    /// How many more proposals the compiler and sleep may make in a space.
+    pub(crate) fn room_in_queue(&self, space: Id) -> Result<usize> {
+        Ok(QUEUE.saturating_sub(self.entries_in(space)?.filter(|entry| entry.decided == Standing::Proposed).count()))
+    }
+
+    /// Correcting what is in force comes first, and housekeeping last. Being said often counts for nothing.
+    fn worth(&self, entry: &Entry) -> f32 {
+        let days_old = self.now.duration_since(entry.note.observed).as_hours().max(0) as f32 / 24.0;
+        let weight = match &entry.note.motion {
+            Some(Motion::Close { .. } | Motion::Link { relation: Relation::Challenges, .. }) => 4.0,
+            Some(_) => 1.0,
+            None if changed_by(entry).next().is_some() => importance(entry) + 3.0,
+            None => importance(entry),
+        };
+        let is_unbacked = entry.note.motion.is_none() && entry.cites().next().is_none();
+        weight - f32::from(is_unbacked) + 30.0 / (30.0 + days_old)
+    }
+
+    /// Brings each group together, at the place of its best member.
+    fn gather(&self, sitting: &mut [(&Entry, Option<Concern>)]) {
+        let groups: Vec<String> = sitting.iter().map(|(entry, because)| self.group(entry, because.as_ref())).collect();
+        sitting.sort_by_cached_key(|(entry, because)| {
+            let own = self.group(entry, because.as_ref());
+            groups.iter().position(|group| *group == own)
+        });
+    }
+
+    fn group(&self, entry: &Entry, because: Option<&Concern>) -> String {
+        let quoted = entry.cites().next().filter(|_| entry.note.motion.is_none());
+        let conversation = quoted.and_then(|citation| self.turn(citation).ok()).map(|located| located.conversation);
+        match (because, conversation, quoted, &entry.note.motion) {
+            (Some(concern), ..) => format!("Flagged over {}", root(entry, concern).id),
+            (_, Some(found), ..) => format!("From {} “{}”", found.id, shorten(&found.title.unwrap_or_default(), 50)),
+            (_, _, Some(source), _) => format!("From {}", source.id),
+            (.., Some(Motion::Attend { attention, .. })) => format!("Notes to make {attention}"),
+            (.., Some(Motion::Close { .. })) => "Things to close".to_owned(),
+            (.., Some(Motion::Link { relation, .. })) => format!("Links: {relation}"),
+            (.., Some(Motion::Guide { .. })) => "Guidance".to_owned(),
+            _ => format!("Proposed by {}", entry.first().by),
+        }
+    }
+
+    fn review_item(&self, entry: &Entry, because: Option<Concern>, accepted: &Wordings<'_>) -> Result<ReviewItem> {
         let in_context = |citation: Citation| match citation.id.noun() {
             Noun::Turn => self.in_context(citation, 1).ok(),
             _ => self.item(citation).ok().map(|item| vec![item]),
         };
-        let changes = |relation| matches!(relation, Relation::Supersedes | Relation::Challenges);
-        let changed = entry.note.relations.iter().filter(|link| because.is_none() && changes(link.relation));
-        let targets = entry.note.motion.iter().flat_map(|motion| motion.targets()).map(Citation::from);
+        let changed = changed_by(entry).filter(|_| because.is_none()).map(|link| link.to);
+        let motion = entry.note.motion.iter().filter(|motion| !matches!(motion, Motion::Guide { .. }));
+        let targets = motion.flat_map(|motion| motion.targets()).map(Citation::from);
         let source = because.iter().map(|concern| concern.source).filter(|source| *source != entry.citation());
-        let about: Vec<Item> =
-            changed.map(|link| link.to).chain(targets).chain(source).filter_map(|at| self.item(at).ok()).collect();
+        let about: Vec<Item> = changed.chain(targets).chain(source).filter_map(|at| self.item(at).ok()).collect();
         let successors: Vec<Item> = about.iter().filter_map(|item| self.item(item.successor?).ok()).collect();
         Ok(ReviewItem {
             item: self.note_item(entry)?,
             context: entry.cites().filter_map(in_context).collect(),
             about: [about, successors].concat(),
+            group: self.group(entry, because.as_ref()),
+            diff: because.is_none().then(|| self.diff(entry)).flatten().unwrap_or_default(),
+            obsolete: if because.is_none() { self.obsolescence(entry, accepted)? } else { None },
             because,
         })
+    }
+
+    fn diff(&self, entry: &Entry) -> Option<Vec<Difference>> {
+        let text = |citation: Citation| self.text(citation.id.into()).ok().map(|(text, _)| text);
+        let (old, new) = match &entry.note.motion {
+            Some(Motion::Guide { replaces, .. }) => (replaces.clone(), entry.note.text.clone()),
+            Some(Motion::Link { from, relation: Relation::Supersedes, to }) => (text(*to)?, text(*from)?),
+            _ => {
+                let replaced = changed_by(entry).find(|link| link.relation == Relation::Supersedes)?;
+                (text(replaced.to)?, entry.note.text.clone())
+            }
+        };
+        let words = TextDiff::configure().timeout(Duration::from_millis(100)).diff_words(&old, &new);
+        let mut stretches: Vec<Difference> = Vec::new();
+        for change in words.iter_all_changes() {
+            let edit = match change.tag() {
+                ChangeTag::Equal => Edit::Same,
+                ChangeTag::Delete => Edit::Removed,
+                ChangeTag::Insert => Edit::Added,
+            };
+            match stretches.last_mut().filter(|last| last.edit == edit) {
+                Some(last) => last.text += change.value(),
+                None => stretches.push(Difference { edit, text: change.value().to_owned() }),
+            }
+        }
+        Some(stretches)
+    }
+
+    fn accepted_wordings(&self) -> Result<Wordings<'_>> {
+        let is_claim = |entry: &&Entry| entry.standing(self.now) == Standing::Accepted && entry.note.motion.is_none();
+        Ok(self.entries()?.filter(is_claim).map(|entry| (wording(entry), entry.id())).collect())
+    }
+
+    /// What has happened since the proposal was made that leaves it with no point.
+    fn obsolescence(&self, entry: &Entry, accepted: &Wordings<'_>) -> Result<Option<String>> {
+        let motion = entry.note.motion.iter().filter_map(|motion| self.check_motion(motion).err());
+        let notes = changed_by(entry).filter(|link| link.to.id.noun() == Noun::Note);
+        let overtaken =
+            motion.chain(notes.filter_map(|link| self.accepted(link.to.id).err())).map(|error| error.to_string());
+        let unsupported = self.concerns(entry)?.into_iter().filter(|concern| concern.flag == Flag::Unsupported);
+        let twin = accepted.get(&wording(entry)).filter(|twin| changed_by(entry).all(|link| link.to.id != **twin));
+        let twin = twin.filter(|_| entry.note.motion.is_none()).map(|twin| format!("{twin} says this already."));
+        Ok(overtaken.chain(unsupported.map(|concern| concern.reason)).chain(twin).next())
     }
 
     /// Notes which revisions of proposals the person has seen. Should that fail, they are asked to look again.
@@ -118,4 +241,13 @@ impl View<'_> {
         let (shown, wanted) = (self.files().read(SHOWN)?.unwrap_or_default(), citation.whole().to_string());
         Ok(shown.split(|byte| *byte == b'\n').any(|line| line == wanted.as_bytes()))
     }
+}
+
+/// The two sides of a conflict each name the other.
+fn root(entry: &Entry, concern: &Concern) -> Citation {
+    if concern.cause == Cause::Conflict { concern.source.min(entry.id().into()) } else { concern.source }
+}
+
+fn changed_by(entry: &Entry) -> impl Iterator<Item = &Link> {
+    entry.note.relations.iter().filter(|link| matches!(link.relation, Relation::Supersedes | Relation::Challenges))
 }

@@ -47,6 +47,7 @@ impl Caller {
             }
             let (queue, claims) = (view.queue()?, view.entries()?.filter(|entry| entry.note.motion.is_none()));
             let flagged = queue.iter().filter(|(_, because)| because.is_some()).count();
+            view.stopped_jobs()?.into_iter().for_each(|notice| view.notice(notice));
             Ok(Status {
                 vault: self.files().root().display().to_string(),
                 conversations: tools.values().map(|tool| tool.conversations).sum(),

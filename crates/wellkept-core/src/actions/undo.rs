@@ -5,7 +5,7 @@ use crate::knowledge::entry::{Entry, Event};
 use crate::store::receipt::Step;
 use crate::vault::change::Batch;
 use crate::vault::view::{View, not_found};
-use crate::{Error, Found, Id, Person, Result};
+use crate::{Error, Found, Id, Person, Result, Standing};
 
 impl Person {
     /// Reverses the last decision about a note, or all of a receipt, or with no reference the latest decision of all.
@@ -15,6 +15,9 @@ impl Person {
             let events = view.to_undo(reference)?;
             for (entry, event) in &events {
                 check_latest(entry, event)?;
+                let restores = matches!(event.step, Step::Revoke { .. } | Step::Undo { .. })
+                    && entry.decided != Standing::Accepted;
+                view.carry_guidance(batch, entry, restores.then_some(&entry.note.text));
                 batch.step(&event.shelf, entry.id(), Step::Undo { receipt: event.receipt });
             }
             Ok(events.iter().map(|(entry, _)| entry.id()).collect())

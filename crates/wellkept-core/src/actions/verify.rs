@@ -31,6 +31,7 @@ impl Caller {
             check_bodies(view.files(), &lines, &mut verified)?;
             check_quotes(view, &mut verified)?;
             verified.problems.extend(working_copy::problems(&view.catalog)?);
+            verified.problems.extend(crate::sleep::pages::check(view)?);
             Ok(verified)
         })?;
         let damage = Problem::new(self.files().root(), None, "is damaged. Its owner should run `kept verify`.");

@@ -37,6 +37,12 @@ impl Applier<'_> {
             (&Act::Move { conversation, space }, None) => {
                 self.catalog.run("update conversations set space = ? where id = ?", [space, conversation]).map(drop)
             }
+            (Act::Read { segments, partly, by_model }, None) => {
+                let marks =
+                    segments.iter().map(|seal| (*seal, None)).chain(partly.map(|(seal, turn)| (seal, Some(turn))));
+                let mut marks = marks.filter_map(|(seal, through)| Some((self.tombstones.survivor(seal)?, through)));
+                marks.try_for_each(|(seal, through)| self.catalog.mark_read(seal, *by_model, through))
+            }
             (&Act::Space { space, body }, None) => self.space(space, body),
             (&Act::Document { document, file, text, map, about }, Some(space)) => {
                 let (shelf, recorded) = (line.shelf.clone(), line.receipt.at);

@@ -283,7 +283,7 @@ fn conversation(row: &Row<'_>) -> rusqlite::Result<Conversation> {
     })
 }
 
-fn placed(row: &Row<'_>) -> rusqlite::Result<Placed> {
+pub(super) fn placed(row: &Row<'_>) -> rusqlite::Result<Placed> {
     Ok(Placed {
         conversation: row.get(1)?,
         seal: row.get(2)?,

@@ -31,6 +31,13 @@ create table segments (
     spoken_before integer not null
 );
 create index segments_by_conversation on segments (conversation, turns_before);
+-- What the compiler has read; `through` names the last turn if that was not the whole segment.
+create table readings (
+    seal blob not null,
+    by_model integer not null,
+    through text,
+    primary key (seal, by_model)
+) without rowid;
 create table turns (
     id integer not null,
     revision integer not null,

@@ -7,6 +7,7 @@ mod apply;
 pub(crate) mod catalog;
 pub(crate) mod follow;
 pub(crate) mod indexer;
+mod readings;
 pub(crate) mod rows;
 mod table;
 pub(crate) mod texts;

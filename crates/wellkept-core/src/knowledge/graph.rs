@@ -130,6 +130,8 @@ impl Graph {
             Motion::Link { from, relation, to } => {
                 return vec![Edge { from, relation, to, why: reason, stated_by: id, quoted: false }];
             }
+            // Guidance is in the charter, which the approval rewrites.
+            Motion::Guide { .. } => {}
             Motion::Close { note } => self.change(note, |entry| entry.closed = Some(id)),
             Motion::Attend { note, attention } => self.change(note, |entry| entry.attended = Some((attention, id))),
         }

@@ -177,9 +177,23 @@ pub struct PlanStep {
 #[serde(tag = "motion", rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Motion {
-    Link { from: Citation, relation: Relation, to: Citation },
-    Close { note: Id },
-    Attend { note: Id, attention: Attention },
+    Link {
+        from: Citation,
+        relation: Relation,
+        to: Citation,
+    },
+    Close {
+        note: Id,
+    },
+    Attend {
+        note: Id,
+        attention: Attention,
+    },
+    /// The text is new guidance for the space. It names what these notes are about, and is forgotten with them.
+    Guide {
+        drawn_from: Vec<Id>,
+        replaces: String,
+    },
 }
 
 impl Motion {
@@ -187,6 +201,7 @@ impl Motion {
         match *self {
             Self::Link { from, to, .. } => vec![from.id, to.id],
             Self::Close { note } | Self::Attend { note, .. } => vec![note],
+            Self::Guide { ref drawn_from, .. } => drawn_from.clone(),
         }
     }
 }
@@ -197,6 +212,7 @@ impl std::fmt::Display for Motion {
             Self::Link { from, relation, to } => write!(out, "link {from} {relation} {to}"),
             Self::Close { note } => write!(out, "close {note}"),
             Self::Attend { note, attention } => write!(out, "make {note} {attention}"),
+            Self::Guide { .. } => out.write_str("give the space this guidance"),
         }
     }
 }

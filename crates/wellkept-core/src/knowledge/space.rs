@@ -39,6 +39,41 @@ pub(crate) struct Space {
     /// The one agent that may read it.
     pub notebook_of: Option<String>,
     pub retired: bool,
+    /// The one model beyond this machine that may be sent the space's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model_allowed: Option<String>,
+    #[serde(default)]
+    pub upkeep: Upkeep,
+}
+
+/// When a space is compiled and put in order with nobody watching.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Upkeep {
+    /// Whether that happens at all.
+    pub sleep: bool,
+    /// It is due when this many notes wait, or when any has waited this many hours.
+    pub waiting_notes: u32,
+    pub waiting_hours: u32,
+    /// The least time between two passes.
+    pub pause_minutes: u32,
+    /// It does not start while this many unattended passes run.
+    pub at_once: u32,
+    pub unattended_model: bool,
+}
+
+impl Default for Upkeep {
+    fn default() -> Self {
+        Self {
+            sleep: true,
+            waiting_notes: 15,
+            waiting_hours: 48,
+            pause_minutes: 60,
+            at_once: 2,
+            unattended_model: false,
+        }
+    }
 }
 
 impl Space {
@@ -63,11 +98,13 @@ impl Space {
             routed: Vec::new(),
             notebook_of: None,
             retired: false,
+            model_allowed: None,
+            upkeep: Upkeep::default(),
         }
     }
 
     pub(crate) fn closed(self) -> Self {
-        Self { open_to_agents: false, audience: Audience::Internal, ..self }
+        Self { open_to_agents: false, model_allowed: None, audience: Audience::Internal, ..self }
     }
 
     pub(crate) fn check_holds_conversations(&self) -> Result<()> {

@@ -20,4 +20,4 @@ pub(crate) mod search;
 pub(crate) mod signals;
 mod spelling;
 pub(crate) mod terms;
-mod usage;
+pub(crate) mod usage;

@@ -1,4 +1,4 @@
-//! Which notes are really used. It nudges their rank in `recall` and nothing else, and holds only ids and days.
+//! Which notes are really used. It nudges their rank in `recall` and in the recall index, and holds only ids and days.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,7 +10,7 @@ use crate::{Id, Result, Standing};
 const FILE: &str = ".local/usage";
 const HALF_LIFE_DAYS: f32 = 90.0;
 
-pub(super) struct Usage(FxHashMap<Id, FxHashSet<i64>>);
+pub(crate) struct Usage(FxHashMap<Id, FxHashSet<i64>>);
 
 impl View<'_> {
     /// Appearing in results is not use, or whatever ranks first would stay there.
@@ -25,7 +25,7 @@ impl View<'_> {
 }
 
 impl Usage {
-    pub(super) fn read(view: &View<'_>) -> Result<Self> {
+    pub(crate) fn read(view: &View<'_>) -> Result<Self> {
         let (bytes, mut days) = (view.files().read(FILE)?.unwrap_or_default(), FxHashMap::<_, FxHashSet<_>>::default());
         let parse = |line: &str| line.split_once(' ').and_then(|(id, day)| Some((id.parse().ok()?, day.parse().ok()?)));
         for (id, day) in String::from_utf8_lossy(&bytes).lines().filter_map(parse) {
@@ -34,9 +34,14 @@ impl Usage {
         Ok(Self(days))
     }
 
+    /// How many openings are on record.
+    pub(crate) fn count(&self) -> usize {
+        self.0.values().map(FxHashSet::len).sum()
+    }
+
     /// Zero for a new note, falling towards -1 as it lies unused and rising towards 1 with use.
     /// Being written, being opened and being built on by an accepted note each count once a day.
-    pub(super) fn strength(&self, view: &View<'_>, id: Id) -> Result<f32> {
+    pub(crate) fn strength(&self, view: &View<'_>, id: Id) -> Result<f32> {
         let Some(entry) = view.entry(id)? else { return Ok(0.0) };
         let mut days: Vec<i64> = self.0.get(&id).into_iter().flatten().copied().collect();
         for (resting, _) in view.stated_edges(id)?.filter_map(|edge| edge.dependency()).filter(|(_, on)| on.id == id) {

@@ -31,6 +31,8 @@ use crate::{Problem, Result};
 
 /// The tags around everything that Wellkept hands to an agent, so that it is known when it comes back.
 pub(crate) const RECALL_TAGS: (&str, &str) = ("<wellkept-recall>", "</wellkept-recall>");
+/// Begins the name of the folder in which we run a model's command. What a tool records there is never imported.
+pub(crate) const OWN_RUN_FOLDER: &str = "wellkept-model-run-";
 
 /// The conversation that a turn belongs to, as far as the source has described it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

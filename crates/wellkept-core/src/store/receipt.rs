@@ -58,6 +58,13 @@ pub(crate) enum Act {
         conversation: Id,
         space: Id,
     },
+    /// The compiler has read these segments, and `partly` one more up to a turn.
+    Read {
+        segments: Vec<Seal>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        partly: Option<(Seal, Citation)>,
+        by_model: bool,
+    },
     /// Adds a revision of a document: the file as it came, the text read from it, its map, and its path and title.
     Document {
         document: Id,
@@ -180,7 +187,7 @@ impl Act {
             | Self::Document { document: id, .. }
             | Self::Space { space: id, .. }
             | Self::Note { note: id, .. } => Some(id),
-            Self::Forget { .. } => None,
+            Self::Read { .. } | Self::Forget { .. } => None,
         }
     }
 
@@ -189,7 +196,7 @@ impl Act {
             Self::Seal { body, .. } | Self::Space { body, .. } => vec![*body],
             Self::Document { file, text, map, about, .. } => vec![*file, *text, *map, *about],
             Self::Note { step, .. } => step.revision().or(step.remark()).into_iter().collect(),
-            Self::Move { .. } | Self::Forget { .. } => Vec::new(),
+            Self::Move { .. } | Self::Read { .. } | Self::Forget { .. } => Vec::new(),
         }
     }
 }

@@ -139,6 +139,7 @@ impl<'a> Change<'a> {
 
     /// Takes what was forgotten out of everything else that was made from it. It can be repeated.
     fn purge(&self) -> Result<()> {
+        crate::sleep::pages::purge(self)?;
         working_copy::purge_backups(self)
     }
 

@@ -41,6 +41,13 @@ impl View<'_> {
                 }
                 self.check_link(from.id, relation, to)
             }
+            Motion::Guide { ref drawn_from, ref replaces } => {
+                let entry = drawn_from.first().map(|note| self.entry(*note)).transpose()?.flatten();
+                let space = entry.and_then(|entry| self.access.space(entry.space));
+                space.filter(|space| space.guidance == *replaces).map(drop).ok_or_else(|| {
+                    Error::Refused("the guidance has changed since this was proposed. Reject it.".to_owned())
+                })
+            }
             Motion::Attend { note, .. } => self.accepted(note).map(drop),
             Motion::Close { note } => match self.accepted(note)? {
                 entry if entry.closed.is_some() => {

@@ -25,7 +25,10 @@ impl View<'_> {
             Noun::Conversation => return self.conversation_item(&self.conversation(citation.id)?.ok_or_else(missing)?),
             Noun::Document => return self.document_item(citation),
             Noun::Space => return self.access.space(citation.id).map(space_item).ok_or_else(missing),
-            Noun::Project | Noun::Receipt | Noun::Page => return Err(missing()),
+            Noun::Page => {
+                return self.page_items()?.into_iter().find(|page| page.id == citation.id).ok_or_else(missing);
+            }
+            Noun::Project | Noun::Receipt => return Err(missing()),
         };
         if let Some(range) = citation.range() {
             item.quote = Some(cited(&item.text, citation)?.to_owned());

@@ -1,7 +1,7 @@
 //! One caller's view of the vault at one moment. Every read goes through it, and it re-hashes what it hands out.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -209,6 +209,10 @@ impl<'a> View<'a> {
     fn readable_within(&self, ids: RangeInclusive<Id>) -> Result<Vec<Id>> {
         let mut readable = Vec::new();
         let candidates = match ids.start().noun() {
+            Noun::Page => {
+                let pages: BTreeSet<Id> = self.page_items()?.iter().map(|page| page.id).collect();
+                return Ok(pages.range(ids).copied().collect());
+            }
             Noun::Note => self.graph()?.within(ids).map(Entry::id).collect(),
             Noun::Space => self.access.spaces.iter().map(|space| space.id).filter(|id| ids.contains(id)).collect(),
             _ => self.catalog.evidence_within(&ids)?,
@@ -228,6 +232,7 @@ impl<'a> View<'a> {
             Noun::Note => self.entry(id)?.is_some(),
             Noun::Document => !self.revisions(id)?.is_empty(),
             Noun::Space => self.access.space(id).is_some(),
+            // A page is a source for nothing, so it cannot be cited or linked.
             Noun::Project | Noun::Receipt | Noun::Page => false,
         })
     }

@@ -47,7 +47,7 @@ pub(crate) fn problems(catalog: &Catalog) -> Result<Vec<Problem>> {
     Ok(catalog.state::<Agreement>(STATE)?.1)
 }
 
-pub(super) fn paths(files: &Files) -> Result<HashMap<Id, String>> {
+pub(crate) fn paths(files: &Files) -> Result<HashMap<Id, String>> {
     let present = files.read_state::<Manifest>(MANIFEST)?.into_iter().filter(|(_, written)| written.stamp.is_some());
     Ok(present.map(|(name, written)| (written.id, name)).collect())
 }

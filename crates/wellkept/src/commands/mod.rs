@@ -1,6 +1,7 @@
 //! The commands. Each has its flags, an example, and a few lines that call the library.
 
 mod add;
+mod compile;
 mod decide;
 mod forget;
 mod history;
@@ -11,6 +12,7 @@ mod read;
 pub(crate) mod remember;
 mod review;
 mod search;
+pub(crate) mod sleep;
 mod space;
 mod upkeep;
 
@@ -36,7 +38,7 @@ pub(crate) enum Command {
     Add(add::Add),
     /// Open an id or a citation
     Show(read::Show),
-    /// List conversations, documents, notes, proposals or spaces
+    /// List conversations, documents, notes, proposals, spaces or pages
     List(read::List),
     /// Accept proposals
     Approve(decide::Approve),
@@ -71,6 +73,12 @@ pub(crate) enum Command {
     Space(space::Space),
     /// Move a conversation or a note to another space
     Move(space::Move),
+    /// Propose notes from conversations that have not been read yet
+    Compile(compile::Compile),
+    /// Put a space in order: write its pages, and propose tidying
+    Sleep(sleep::Sleep),
+    /// Show the language model and what it has cost, or open a space to it
+    Model(compile::Model),
     /// Say what is kept
     #[command(after_help = "Example:\n  kept status")]
     Status,
@@ -118,6 +126,9 @@ impl Command {
             Self::Forget(command) => command.run(session),
             Self::Space(command) => command.run(session),
             Self::Move(command) => command.run(session),
+            Self::Compile(command) => command.run(session),
+            Self::Sleep(command) => command.run(session),
+            Self::Model(command) => command.run(session),
             Self::Status => upkeep::status(session),
             Self::Verify => upkeep::verify(session),
             Self::Index(command) => command.run(session),

@@ -4,10 +4,10 @@ use std::io::Write;
 
 use anyhow::{Context, Result, ensure};
 use console::{Key, Term, style};
-use wellkept_core::{Found, Person, ReviewItem, visible};
+use wellkept_core::{Found, Id, Person, ReviewItem, visible};
 
 use crate::flags::Narrowing;
-use crate::render::{Renderer, counted};
+use crate::render::{Renderer, counted, inline};
 use crate::session::{Session, variable};
 
 #[derive(clap::Args)]
@@ -35,22 +35,24 @@ impl Review {
             return session.print(&queue, || renderer.queue(&queue));
         }
         let (person, mut term) = (session.person()?, Term::stdout());
-        let (mut skipped, mut decided) = (Vec::new(), Vec::new());
+        let (mut skipped, mut decided) = (Vec::new(), Vec::<Vec<Id>>::new());
         // The queue is read again after each key, since one decision can settle or raise others.
         let waiting = loop {
             let mut wider = filter.clone();
-            wider.limit = Some(skipped.len() + 1);
+            wider.limit = Some(skipped.len() + queue.items.len());
             let now = person.review(&wider)?;
-            let (waiting, done) = (now.items.len() + now.waiting, skipped.len() + decided.len());
+            let (waiting, done) = (now.items.len() + now.waiting, skipped.len() + decided.concat().len());
             let next = now.items.iter().find(|next| !skipped.contains(&next.item.id));
             let Some(next) = next.filter(|_| done < queue.items.len()) else { break waiting };
-            let heading = style(format!("── {} of {} ──", done + 1, queue.items.len())).dim();
+            let is_with_it = |other: &&ReviewItem| other.group == next.group && !skipped.contains(&other.item.id);
+            let group: Vec<&ReviewItem> = now.items.iter().filter(is_with_it).collect();
+            let heading = style(format!("── {} of {} · {} ──", done + 1, queue.items.len(), inline(&next.group))).dim();
             writeln!(term, "\n{heading}\n{}", renderer.review_item(next))?;
-            match ask(&person, &mut term, next) {
-                Ok(Move::Decided(found)) => decided.extend(found.items.first().map(|item| item.id)),
+            match ask(&person, &mut term, &renderer, &group) {
+                Ok(Move::Decided(found)) => decided.push(found.items.iter().map(|item| item.id).collect()),
                 Ok(Move::Skip) => skipped.push(next.item.id),
                 Ok(Move::Undo) => match decided.pop() {
-                    Some(id) => drop(person.undo(Some(&id.to_string()))?),
+                    Some(ids) => ids.iter().try_for_each(|id| person.undo(Some(&id.to_string())).map(drop))?,
                     None => session.notices(&["There is nothing to undo in this review."]),
                 },
                 Ok(Move::Quit) => break waiting,
@@ -59,24 +61,24 @@ impl Review {
                 Err(error) => session.notices(&[format!("{error:#}")]),
             }
         };
-        Ok(writeln!(term, "\n{} made; {waiting} still waiting.", counted(decided.len(), "decision"))?)
+        Ok(writeln!(term, "\n{} made; {waiting} still waiting.", counted(decided.concat().len(), "decision"))?)
     }
 }
 
-fn ask(person: &Person, term: &mut Term, next: &ReviewItem) -> Result<Move> {
-    let is_flagged = next.because.is_some();
+/// Asks about the first of `group`, which has been shown, or about all of it once the rest has been shown too.
+fn ask(person: &Person, term: &mut Term, renderer: &Renderer, group: &[&ReviewItem]) -> Result<Move> {
+    let (next, is_flagged) = (group[0], group[0].because.is_some());
     let (yes, no) = if is_flagged { ("re[a]ffirm", "[r]evoke") } else { ("[a]pprove", "[r]eject") };
-    write!(term, "{} ", style(format!("{yes}  {no}  [e]dit  [s]kip  [u]ndo  [q]uit")).bold())?;
-    let key = loop {
-        match term.read_key()? {
-            Key::Char(key @ ('a' | 'r' | 'e' | 's' | 'u' | 'q')) => break key,
-            Key::Escape | Key::CtrlC | Key::Char('\u{4}') => break 'q',
-            _ => {}
-        }
-    };
-    writeln!(term, "{key}")?;
-    // The citation names the very revision that was shown.
-    let shown = [next.item.citation.to_string()];
+    let (together, keys) =
+        if group.len() > 1 { (format!("[g]roup of {}  ", group.len()), "aregsuq") } else { (String::new(), "aresuq") };
+    let (mut key, mut chosen) =
+        (choose(term, &format!("{yes}  {no}  [e]dit  {together}[s]kip  [u]ndo  [q]uit"), keys)?, &group[..1]);
+    if key == 'g' {
+        group[1..].iter().try_for_each(|other| writeln!(term, "\n{}", renderer.review_item(other)))?;
+        (key, chosen) = (choose(term, &format!("All {}: {yes}  {no}  [b]ack", group.len()), "arb")?, group);
+    }
+    // A citation names the very revision that was shown.
+    let shown: Vec<String> = chosen.iter().map(|one| one.item.citation.to_string()).collect();
     Ok(match key {
         'a' if is_flagged => Move::Decided(person.reaffirm(&shown)?),
         'a' => Move::Decided(person.approve(&shown)?),
@@ -93,10 +95,24 @@ fn ask(person: &Person, term: &mut Term, next: &ReviewItem) -> Result<Move> {
             text if text.is_empty() || text == visible(&next.item.text) => Move::Stay,
             text => Move::Decided(person.reword(&shown[0], text)?),
         },
+        'b' => Move::Stay,
         's' => Move::Skip,
         'u' => Move::Undo,
         _ => Move::Quit,
     })
+}
+
+fn choose(term: &mut Term, menu: &str, keys: &str) -> Result<char> {
+    write!(term, "{} ", style(menu).bold())?;
+    let key = loop {
+        match term.read_key()? {
+            Key::Char(key) if keys.contains(key) => break key,
+            Key::Escape | Key::CtrlC | Key::Char('\u{4}') => break 'q',
+            _ => {}
+        }
+    };
+    writeln!(term, "{key}")?;
+    Ok(key)
 }
 
 /// In the person's editor if they have one, and otherwise on the line.

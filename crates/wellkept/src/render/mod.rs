@@ -3,6 +3,7 @@
 mod document;
 mod history;
 mod note;
+mod passes;
 mod review;
 mod status;
 
@@ -31,6 +32,7 @@ impl Renderer {
     pub(crate) fn header(&self, item: &Item) -> String {
         let standing = match item.standing {
             _ if item.item_type == ItemType::Space => style("space".to_owned()).cyan(),
+            _ if item.item_type == ItemType::Page => style("made from notes".to_owned()).cyan(),
             Standing::Proposed => style("proposed (unreviewed)".to_owned()).yellow(),
             Standing::Accepted => style(item.standing.to_string()).green(),
             Standing::Evidence => style(item.standing.to_string()).cyan(),

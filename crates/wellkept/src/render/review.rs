@@ -1,14 +1,20 @@
 //! What the reviewer sees.
 
 use console::style;
-use wellkept_core::{Review, ReviewItem, Standing};
+use wellkept_core::{Difference, Edit, Review, ReviewItem, Standing, visible};
 
-use super::{NEIGHBOUR_BYTES, Renderer, shortened};
+use super::{NEIGHBOUR_BYTES, Renderer, inline, shortened};
 
 impl Renderer {
     pub(crate) fn queue(&self, review: &Review) -> String {
         let more = if review.waiting > 0 { format!("{} more are waiting. ", review.waiting) } else { String::new() };
-        match review.items.iter().map(|item| self.review_item(item)).collect::<Vec<_>>().join("\n") {
+        match review
+            .items
+            .chunk_by(|a, b| a.group == b.group)
+            .map(|group| self.group(group))
+            .collect::<Vec<_>>()
+            .join("\n")
+        {
             items if items.is_empty() => "Nothing is waiting for review.".to_owned(),
             items => format!(
                 "{items}\n{more}Decide with `kept review` in a terminal, or approve, reject, reaffirm or revoke by id."
@@ -16,7 +22,23 @@ impl Renderer {
         }
     }
 
-    pub(crate) fn review_item(&self, ReviewItem { item, context, about, because, .. }: &ReviewItem) -> String {
+    fn group(&self, group: &[ReviewItem]) -> String {
+        let items = group.iter().map(|item| self.review_item(item)).collect::<Vec<_>>().join("\n");
+        let verb = if group[0].because.is_some() { "reaffirm" } else { "approve" };
+        let sound: Vec<_> =
+            group.iter().filter(|next| next.obsolete.is_none()).map(|next| next.item.citation.to_string()).collect();
+        let together = (sound.len() > 1).then(|| format!("\nAll of these: kept {verb} {}\n", sound.join(" ")));
+        format!(
+            "{}\n{items}{}",
+            style(format!("── {} ──", inline(&group[0].group))).dim(),
+            together.unwrap_or_default()
+        )
+    }
+
+    pub(crate) fn review_item(
+        &self,
+        ReviewItem { item, context, about, because, diff, obsolete, .. }: &ReviewItem,
+    ) -> String {
         let section = |title: &str, text: String| {
             let indented: String = text.lines().map(|line| format!("    {line}\n")).collect();
             if text.is_empty() { text } else { format!("\n  {}\n{indented}", style(title).underlined()) }
@@ -25,10 +47,24 @@ impl Renderer {
             items.iter().map(|near| self.hit(&shortened(near, NEIGHBOUR_BYTES))).collect()
         };
         let mut text = self.whole(item);
+        text.extend(obsolete.as_ref().map(|why| format!("  {} {}\n", style("No longer applies:").red(), inline(why))));
+        text += &section("The change", diff.iter().map(difference).collect());
         text.extend(context.iter().map(|turns| section("Where it was said", brief(turns))));
-        if context.is_empty() && item.standing == Standing::Proposed {
+        if context.is_empty()
+            && item.standing == Standing::Proposed
+            && item.note.as_ref().is_some_and(|note| note.motion.is_none())
+        {
             text += &format!("  {}\n", style("No checked quote supports this.").yellow());
         }
         text + &section(if because.is_some() { "What happened" } else { "What it would change" }, brief(about))
+    }
+}
+
+/// Marked as `git diff --word-diff` does, so that it reads without colour too.
+fn difference(Difference { edit, text, .. }: &Difference) -> String {
+    match edit {
+        Edit::Same => visible(text),
+        Edit::Removed => style(format!("[-{}-]", visible(text))).red().to_string(),
+        Edit::Added => style(format!("{{+{}+}}", visible(text))).green().to_string(),
     }
 }

@@ -1,0 +1,125 @@
+//! A pass with a model. The vault's lock is taken after each reply, and never held while waiting for one.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+
+use super::Compiled;
+use super::exchange::{self, Exchange};
+use super::model::fault::Failure;
+use super::model::{Model, Prompt, tokens};
+use super::passes::{Outcome, Run};
+use super::propose::{Candidate, Proposer};
+use super::script::Script;
+use super::unread::Unread;
+use crate::store::body::Shelf;
+use crate::store::receipt::Act;
+use crate::vault::view::View;
+use crate::{Filter, Id, Result};
+
+/// Models miss more in the middle of a long text, so a larger context does not make for a larger piece.
+const LARGEST_PIECE: u64 = 10_000;
+/// How many conversations may fail in one pass before the model itself is taken to be at fault.
+const MOST_FAILURES: usize = 3;
+
+pub(super) struct Reader<'a> {
+    model: &'a Model,
+    prompt: Prompt,
+    /// Tokens of conversation in one request. It shrinks when the model turns out to take less.
+    budget: u64,
+    pub proposals: Vec<Id>,
+    /// Proposals whose quote or claim did not pass the checks.
+    pub dropped: usize,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(view: &View<'_>, model: &'a Model) -> Result<Self> {
+        let (prompt, settings) = (exchange::prompt(view.files())?, &model.settings);
+        let room = u64::from(settings.context_tokens).saturating_sub(settings.reply_tokens() + tokens(&prompt.text));
+        // The rest is for the notes that are shown, and for error in the estimate.
+        Ok(Self { model, prompt, budget: (room * 3 / 5).min(LARGEST_PIECE), proposals: Vec::new(), dropped: 0 })
+    }
+
+    /// Adds what reading this conversation would take to a dry run's totals.
+    pub(super) fn estimate(&self, script: &Script, totals: &mut Compiled) {
+        let mut start = script.first_unread;
+        while start < script.passages.len() {
+            let piece = script.piece(start, self.budget);
+            totals.unread.requests += 1;
+            totals.unread.tokens += tokens(&self.prompt.text) + script.tokens(Script::with_context(&piece));
+            start = piece.end;
+        }
+    }
+
+    pub(super) fn compile(&mut self, run: &mut Run, since: Option<Timestamp>) -> Result<Outcome, Failure> {
+        let (space, mut failures) = (run.space.id, Vec::new());
+        for unread in run.kept.read(&Filter::default(), |view| view.unread(space, true, since))? {
+            match self.read(run, &unread) {
+                Ok(Outcome::Done) => {}
+                Err(failure) if failure.fault.is_of_content() && failures.len() + 1 < MOST_FAILURES => {
+                    failures.push(failure)
+                }
+                ending => return failures.pop().map_or(ending, Err),
+            }
+        }
+        failures.pop().map_or(Ok(Outcome::Done), Err)
+    }
+
+    fn read(&mut self, run: &mut Run, unread: &Unread) -> Result<Outcome, Failure> {
+        let mut script = run.kept.read(&Filter::default(), |view| Script::of(view, unread))?;
+        let (mut start, usual_budget) = (script.first_unread, self.budget);
+        while start < script.passages.len() {
+            let piece = script.piece(start, self.budget);
+            let view = run.kept.view(&Filter::default())?;
+            if view.room_in_queue(run.space.id)? == 0 {
+                return Ok(Outcome::QueueFull);
+            }
+            if !is_still_there(&view, run.space.id, &script, &piece) {
+                return Ok(Outcome::Done);
+            }
+            let exchange =
+                Exchange::new(&view, &run.space, &script, &piece, unread.conversation.project, self.budget / 4)?;
+            drop(view);
+            match self.model.ask(run, &self.prompt, &exchange.material) {
+                Ok(answer) => {
+                    let (candidates, dropped) = exchange.candidates(&script, answer);
+                    self.dropped += dropped;
+                    self.commit(run, &candidates, script.read_up_to(piece.end))?;
+                    start = piece.end;
+                }
+                Err(failure) if failure.fault.is_of_size() && piece.len() > 1 => self.budget = script.tokens(piece) / 2,
+                Err(failure) => {
+                    self.budget = usual_budget;
+                    return Err(failure);
+                }
+            }
+        }
+        self.commit(run, &[], script.read_up_to(start))?;
+        Ok(Outcome::Done)
+    }
+
+    /// What was found and the mark that it was read go into the ledger together.
+    fn commit(&mut self, run: &mut Run, candidates: &[Candidate], reading: Option<Act>) -> Result<()> {
+        if candidates.is_empty() && reading.is_none() {
+            return Ok(());
+        }
+        let made = run.kept.write(
+            |view, batch| {
+                reading.into_iter().for_each(|act| batch.act(&Shelf::Private, act));
+                let mut proposer = Proposer::new(view, batch, run.space.id)?;
+                candidates.iter().try_for_each(|candidate| proposer.consider(candidate))?;
+                Ok(proposer.made)
+            },
+            |_, made| Ok(made),
+        )?;
+        run.count(made, &mut self.proposals);
+        Ok(())
+    }
+}
+
+/// A pass can last for minutes, in which the person may forget a turn or move its conversation.
+fn is_still_there(view: &View<'_>, space: Id, script: &Script, piece: &Range<usize>) -> bool {
+    script.passages[Script::with_context(piece)].iter().all(|passage| {
+        view.turn(script.speech[passage.turn].turn).is_ok_and(|located| located.conversation.space == space)
+    })
+}

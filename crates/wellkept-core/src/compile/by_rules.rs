@@ -1,0 +1,89 @@
+//! A pass with the built-in extractor.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::ops::Range;
+
+use jiff::Timestamp;
+
+use super::extractor::{as_note, settlements, statements};
+use super::passes::{Outcome, Run};
+use super::propose::{Candidate, Proposer};
+use super::unread::{Said, reading};
+use crate::recall::terms::Analyser;
+use crate::store::body::{Seal, Shelf};
+use crate::vault::view::View;
+use crate::{Filter, Id, Kind, Result};
+
+/// A candidate, its segment, and its score; one with no score only says that something is finished.
+type Find = (Candidate, Seal, Option<i32>);
+
+/// Proposes the best of all that is unread, as far as the queue has room. A segment with anything left stays unread.
+pub(super) fn compile(run: &mut Run, since: Option<Timestamp>, proposals: &mut Vec<Id>) -> Result<Outcome> {
+    let space = run.space.id;
+    let Some((mut segments, finds)) = run.kept.read(&Filter::default(), |view| survey(view, space, since))? else {
+        return Ok(Outcome::QueueFull);
+    };
+    if segments.is_empty() {
+        return Ok(Outcome::Done);
+    }
+    let mut left = HashSet::new();
+    let made = run.kept.write(
+        |view, batch| {
+            let (room, mut proposer) = (view.room_in_queue(space)?, Proposer::new(view, batch, space)?);
+            for (candidate, segment, score) in &finds {
+                match score {
+                    _ if proposer.made.proposals.len() >= room => _ = left.insert(*segment),
+                    Some(_) => proposer.consider(candidate)?,
+                    None => proposer.settle(candidate)?,
+                }
+            }
+            segments.retain(|segment| !left.contains(segment));
+            reading(segments, None, false).into_iter().for_each(|act| proposer.batch.act(&Shelf::Private, act));
+            Ok(proposer.made)
+        },
+        |_, made| Ok(made),
+    )?;
+    run.count(made, proposals);
+    Ok(if left.is_empty() { Outcome::Done } else { Outcome::QueueFull })
+}
+
+/// The sound unread segments, and what is in them, the best and then the latest first. `None` if there is no room.
+fn survey(view: &View<'_>, space: Id, since: Option<Timestamp>) -> Result<Option<(Vec<Seal>, Vec<Find>)>> {
+    let unread = view.unread(space, false, since)?;
+    if !unread.is_empty() && view.room_in_queue(space)? == 0 {
+        return Ok(None);
+    }
+    let (mut segments, mut finds, mut analyser) = (Vec::new(), Vec::new(), Analyser::default());
+    for unread in unread {
+        for (placed, through) in &unread.segments {
+            let Some(speech) = view.speech(placed, *through)? else { continue };
+            segments.push(placed.seal);
+            for said in speech.iter().filter(|said| said.by_person) {
+                let find = |range, kind, score| {
+                    (candidate(said, range, kind, unread.conversation.project), placed.seal, score)
+                };
+                let stated = statements(&said.text, &mut analyser).into_iter();
+                finds.extend(stated.map(|found| find(found.range, found.kind, Some(found.score))));
+                finds.extend(settlements(&said.text).into_iter().map(|range| find(range, Kind::Fact, None)));
+            }
+        }
+    }
+    // Closing a thread shortens every later brief, so it comes before anything that adds to them.
+    finds.sort_by_key(|(.., score)| score.map(Reverse));
+    Ok(Some((segments, finds)))
+}
+
+fn candidate(said: &Said, range: Range<usize>, kind: Kind, project: Option<Id>) -> Candidate {
+    Candidate {
+        text: as_note(&said.text[range.clone()]),
+        kind,
+        basis: None,
+        rationale: None,
+        subjects: Vec::new(),
+        quote: said.turn.narrowed(range),
+        by_person: true,
+        project,
+        bearing: None,
+    }
+}

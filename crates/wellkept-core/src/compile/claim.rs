@@ -1,0 +1,159 @@
+//! What a sentence asserts, as far as its words show, and how two such claims compare.
+
+use std::collections::BTreeMap;
+
+use crate::recall::english::is_stop_word;
+use crate::recall::terms::Analyser;
+
+/// Words that frame a claim or stress it, and that a rewording adds or drops freely.
+const FRAMING: &str = "actually agree agreed also all always anymore decide decided decision each ever every \
+    forward future going henceforth i'd i'll i'm i've just let let's like likes make mind must need needs now ok okay \
+    person please prefer preferred prefers really remember sure switch switched switching use used user uses using \
+    want wants we'll we're we've";
+/// Each denies what follows it, up to the end of its clause.
+const DENIALS: &str = "aren't avoid avoids can't cannot didn't dislike dislikes doesn't don't dont hate hates isn't \
+    mustn't never no nor not shouldn't stop wasn't without won't";
+const NAMED_VALUES: &str = "one two three four five six seven eight nine ten daily weekly monthly yearly";
+
+#[derive(Clone, Copy, Debug)]
+struct Word {
+    denied: bool,
+    /// A number or a name, which no rewording changes.
+    is_value: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Claim {
+    words: BTreeMap<String, Word>,
+    /// The first word that counts, which is usually what the claim is about.
+    topic: String,
+}
+
+/// The closest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Likeness {
+    Same,
+    /// It says nothing that the other does not.
+    Narrower,
+    /// It says all that the other does, and a little more.
+    Fuller,
+    /// One denies what the other asserts.
+    Opposed,
+    /// The same, but for a number or a name.
+    Varied,
+    /// The same, but for some plain words, which may or may not be synonyms.
+    Alike,
+}
+
+impl Claim {
+    pub(crate) fn of(text: &str, analyser: &mut Analyser) -> Self {
+        let (mut claim, mut denied, mut weighs, mut previous) = (Self::default(), false, false, (None, 0));
+        let mut last_word = String::new();
+        analyser.terms(text, |term, position, bytes| {
+            if previous.0 == Some(position) {
+                return;
+            }
+            let (gap, written) = (text.get(previous.1..bytes.start).unwrap_or_default(), &text[bytes.clone()]);
+            let opens = previous.0.is_none() || gap.contains(['\n', ':']) || gap.contains(". ");
+            previous = (Some(position), bytes.end);
+            let word = contraction(text, bytes.start);
+            denied &= !(opens || gap.contains([',', ';', '(', ')']) || is_in("but because so since", &word));
+            weighs |= word.starts_with("prefer") || is_in("choose chose pick rather", &word);
+            let is_set_aside = weighs && is_in("over than", &word) || last_word == "instead" && word == "of";
+            if is_in(DENIALS, &word) || is_set_aside {
+                denied = true;
+            } else if !(is_stop_word(term) || is_in(FRAMING, &word) || is_in("instead rather longer", &word)) {
+                let is_name = written.chars().skip(usize::from(opens)).any(char::is_uppercase);
+                let is_value = is_name || written.contains(char::is_numeric) || is_in(NAMED_VALUES, &word);
+                if claim.words.is_empty() {
+                    claim.topic = term.to_owned();
+                }
+                claim.words.entry(term.to_owned()).or_insert(Word { denied, is_value });
+            }
+            last_word = word;
+        });
+        claim
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.words.len()
+    }
+
+    pub(crate) fn terms(&self) -> impl Iterator<Item = &str> {
+        self.words.keys().map(String::as_str)
+    }
+
+    /// How many of this claim's words the other has too.
+    pub(crate) fn shared(&self, other: &Self) -> usize {
+        self.terms().filter(|term| other.words.contains_key(*term)).count()
+    }
+
+    /// `None` if they are about different things.
+    pub(crate) fn likeness(&self, other: &Self) -> Option<Likeness> {
+        let shared = self.shared(other);
+        let overlap = 200 * shared / (self.len() + other.len()).max(1);
+        // What one denies and the other does not mention is no difference: "spaces, not tabs" repeats "spaces".
+        let (mine, theirs) = (self.beyond(other), other.beyond(self));
+        let has_value = |words: &[Word]| words.iter().any(|word| word.is_value);
+        let differs = |(term, word): (&String, &Word)| other.words.get(term).is_some_and(|w| w.denied != word.denied);
+        let has_same_topic = other.words.contains_key(&self.topic) && self.words.contains_key(&other.topic);
+        Some(match (mine.len(), theirs.len()) {
+            _ if overlap < 60 => return None,
+            _ if self.words.iter().any(differs) => Likeness::Opposed,
+            (0, 0) => Likeness::Same,
+            (0, _) => Likeness::Narrower,
+            (_, 0) => Likeness::Fuller,
+            _ if has_value(&mine) || has_value(&theirs) => has_same_topic.then_some(Likeness::Varied)?,
+            _ => Likeness::Alike,
+        })
+    }
+
+    /// Whether this adds to `other` no number, no name, and at most one word in four.
+    pub(crate) fn adds_little_to(&self, other: &Self) -> bool {
+        let added = self.beyond(other);
+        4 * added.len() <= self.len() && added.iter().all(|word| !word.is_value)
+    }
+
+    fn beyond(&self, other: &Self) -> Vec<Word> {
+        let denies_all = self.words.values().all(|word| word.denied);
+        let own = self.words.iter().filter(|(term, _)| !other.words.contains_key(*term));
+        own.map(|(_, word)| *word).filter(|word| denies_all || !word.denied).collect()
+    }
+}
+
+/// The word at `start` in small letters, with any ending such as "n't".
+pub(crate) fn contraction(text: &str, start: usize) -> String {
+    let letters = text[start..].chars().take(30).map(|letter| if letter == '’' { '\'' } else { letter });
+    letters.take_while(|letter| letter.is_alphanumeric() || *letter == '\'').flat_map(char::to_lowercase).collect()
+}
+
+pub(crate) fn is_in(words: &str, word: &str) -> bool {
+    words.split(' ').any(|listed| listed == word)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Likeness::*;
+    use super::*;
+
+    #[test]
+    fn claims_are_compared_by_what_they_assert() {
+        for (new, old, likeness) in [
+            ("From now on, always indent with spaces.", "I prefer indenting with spaces", Some(Same)),
+            ("Don’t deploy on Fridays", "Never deploy on a Friday.", Some(Same)),
+            ("Indent with spaces, not tabs", "Indent with spaces", Some(Same)),
+            ("Invoices go out monthly", "Invoices go out monthly by post", Some(Narrower)),
+            ("Deploy on Fridays", "Never deploy on Fridays", Some(Opposed)),
+            ("I prefer tabs over spaces", "I prefer spaces over tabs", Some(Opposed)),
+            ("Halton pay on 45 days", "Halton pay on 30 days", Some(Varied)),
+            ("The billing queue runs on Redis", "The billing queue runs on Postgres", Some(Varied)),
+            ("Keep commit messages brief", "Keep commit messages short", Some(Alike)),
+            ("Acme pay on 30 days", "Halton pay on 30 days", None),
+            ("The office closes in August", "Halton pay on 30 days", None),
+            ("", "", None),
+        ] {
+            let claim = |text| Claim::of(text, &mut Analyser::default());
+            assert_eq!(claim(new).likeness(&claim(old)), likeness, "{new} / {old}");
+        }
+    }
+}

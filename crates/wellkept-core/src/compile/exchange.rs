@@ -1,0 +1,211 @@
+//! One request to a model: what it is shown, and the checks that its answer must pass.
+
+use std::cmp::Reverse;
+use std::fmt::Write;
+use std::ops::Range;
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::claim::Claim;
+use super::known::Known;
+use super::model::{Prompt, tokens};
+use super::propose::Candidate;
+use super::prose::own_lines;
+use super::script::Script;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::space::Space;
+use crate::recall::terms::Analyser;
+use crate::store::files::Files;
+use crate::text::{find_quote, shorten};
+use crate::vault::view::View;
+use crate::{Basis, Id, Kind, Result, Standing};
+
+/// The instructions that the compiler gives a model, unless the vault has a `prompts/compile.md`.
+pub const COMPILE_PROMPT: &str = include_str!("compile.md");
+
+const MOST_PROPOSALS: usize = 5;
+const RECENT_REJECTIONS: usize = 8;
+const LONGEST_CLAIM: usize = 600;
+
+pub(super) fn prompt(files: &Files) -> Result<Prompt> {
+    let (text, words) = (json!({"type": "string"}), |words: &[&str]| json!({"type": "string", "enum": words}));
+    let proposal = json!({
+        "quote": text, "claim": text, "rationale": text, "note": text,
+        "kind": words(&["decision", "preference", "fact", "thread"]),
+        "basis": words(&["decided", "reported", "inferred"]),
+        "effect": words(&["new", "repeats", "replaces", "conflicts", "closes"]),
+        "subjects": {"type": "array", "items": text},
+    });
+    Prompt::read(files, "compile", COMPILE_PROMPT, "proposals", proposal)
+}
+
+#[derive(Deserialize)]
+pub(super) struct Answer {
+    proposals: Vec<Offered>,
+}
+
+#[derive(Deserialize)]
+struct Offered {
+    quote: String,
+    claim: String,
+    kind: String,
+    basis: Option<String>,
+    rationale: Option<String>,
+    effect: Option<String>,
+    note: Option<String>,
+    subjects: Option<Vec<String>>,
+}
+
+pub(super) struct Exchange {
+    pub material: String,
+    /// The notes that the model was shown; it knows the first as `N1`.
+    notes: Vec<Id>,
+    passages: Range<usize>,
+    project: Option<Id>,
+}
+
+impl Exchange {
+    /// Shows a piece of the conversation, with about `budget` tokens of the notes that it touches.
+    pub(super) fn new(
+        view: &View<'_>,
+        space: &Space,
+        script: &Script,
+        piece: &Range<usize>,
+        project: Option<Id>,
+        budget: u64,
+    ) -> Result<Self> {
+        let mut exchange =
+            Self { material: String::new(), notes: Vec::new(), passages: Script::with_context(piece), project };
+        let about = shorten(&format!("{} {}", space.purpose, space.guidance), 1200);
+        exchange.material = format!("<space>{}</space>\n", escaped(about.trim()));
+
+        let mut known = Known::of(view, space.id)?;
+        let words =
+            known.claim(&exchange.passages.clone().map(|passage| script.text(passage)).collect::<Vec<_>>().join("\n"));
+        let touched: Vec<&Entry> = known
+            .touched_by(&words, project)
+            .iter()
+            .filter_map(|held| view.entry(held.id).transpose())
+            .collect::<Result<_>>()?;
+        let stands = |entry: &&Entry| {
+            matches!(entry.standing(view.now), Standing::Accepted | Standing::Proposed) && entry.closed.is_none()
+        };
+        exchange.list(view, "kept", touched.iter().copied().filter(stands), budget * 2 / 3);
+
+        let is_rejected = |entry: &&Entry| entry.decided == Standing::Rejected && entry.note.motion.is_none();
+        let mut recent: Vec<&Entry> = view.entries_in(space.id)?.filter(is_rejected).collect();
+        recent.sort_by_key(|entry| Reverse(entry.events.last().map(|event| event.counter)));
+        let rejected = touched.iter().copied().filter(is_rejected).take(RECENT_REJECTIONS / 2);
+        exchange.list(view, "rejected", rejected.chain(recent.into_iter().take(RECENT_REJECTIONS)), budget / 3);
+
+        exchange.add_conversation(script);
+        Ok(exchange)
+    }
+
+    fn list<'e>(&mut self, view: &View<'_>, name: &str, entries: impl Iterator<Item = &'e Entry>, budget: u64) {
+        let mut lines = String::new();
+        for entry in entries.filter(|entry| view.is_sound(&entry.shelf, entry.seal)) {
+            let reason = entry.reason.as_ref().map(|reason| format!(" Reason: {}", shorten(reason, 160)));
+            let words = format!("{}{}", shorten(&entry.note.text, 240), reason.unwrap_or_default()).replace('\n', " ");
+            let line = format!("N{} ({}) {}\n", self.notes.len() + 1, entry.note.kind, escaped(&words));
+            if tokens(&lines) + tokens(&line) > budget {
+                break;
+            } else if !self.notes.contains(&entry.id()) {
+                self.notes.push(entry.id());
+                lines += &line;
+            }
+        }
+        _ = writeln!(self.material, "<{name}>\n{lines}</{name}>");
+    }
+
+    fn add_conversation(&mut self, script: &Script) {
+        let said = |passage: usize| &script.speech[script.passages[passage].turn];
+        let date = said(self.passages.end - 1).at.map(|at| format!(" date=\"{}\"", at.strftime("%F")));
+        _ = writeln!(self.material, "<conversation{}>", date.unwrap_or_default());
+        for passage in self.passages.clone() {
+            let speaker = if said(passage).by_person { "person" } else { "assistant" };
+            _ = writeln!(self.material, "<{speaker}>{}</{speaker}>", escaped(script.text(passage).trim()));
+        }
+        self.material += "</conversation>";
+    }
+
+    /// The proposals that pass every check, and how many did not.
+    pub(super) fn candidates(&self, script: &Script, answer: Answer) -> (Vec<Candidate>, usize) {
+        let (offered, mut analyser) = (answer.proposals.len(), Analyser::default());
+        let sound = answer.proposals.into_iter().filter_map(|offered| self.check(script, offered, &mut analyser));
+        let candidates: Vec<_> = sound.take(MOST_PROPOSALS).collect();
+        let dropped = offered - candidates.len();
+        (candidates, dropped)
+    }
+
+    fn check(&self, script: &Script, offered: Offered, analyser: &mut Analyser) -> Option<Candidate> {
+        let kind = offered
+            .kind
+            .parse()
+            .ok()
+            .filter(|kind| matches!(kind, Kind::Decision | Kind::Preference | Kind::Fact | Kind::Thread))?;
+        let (turn, range) = self.find(script, &offered.quote)?;
+        let said = &script.speech[turn];
+        let is_own = said.by_person && is_own_prose(&said.text, &range);
+        let basis =
+            offered.basis.and_then(|basis| basis.parse().ok()).filter(|basis| is_own || *basis != Basis::Decided);
+
+        // A decision may be a yes to what the assistant offered. A preference is in the person's words or nowhere.
+        let offer =
+            turn.checked_sub(1).filter(|_| kind != Kind::Preference).map(|before| script.speech[before].text.as_str());
+        let own: Vec<&str> = own_lines(&said.text).into_iter().map(|line| &said.text[line]).collect();
+        let grounds =
+            format!("{}\n{}", if is_own { own.join("\n") } else { said.text.clone() }, offer.unwrap_or_default());
+        let claim = Claim::of(&offered.claim, analyser);
+        let is_supported = claim.len() > 0 && 5 * claim.shared(&Claim::of(&grounds, analyser)) >= 2 * claim.len();
+        let has_authority = is_own || matches!(kind, Kind::Fact | Kind::Thread) && !gives_orders(&offered.claim);
+
+        let label =
+            offered.note.as_deref().and_then(|label| label.trim().trim_start_matches(['N', 'n']).parse::<usize>().ok());
+        let note = label.and_then(|number| self.notes.get(number.checked_sub(1)?).copied());
+        let subjects =
+            offered.subjects.into_iter().flatten().filter(|subject| (2..=40).contains(&subject.trim().len()));
+        (is_supported && has_authority && offered.claim.len() <= LONGEST_CLAIM).then(|| Candidate {
+            text: offered.claim,
+            kind,
+            basis,
+            rationale: offered.rationale.filter(|why| !why.trim().is_empty()).map(|why| shorten(&why, LONGEST_CLAIM)),
+            subjects: subjects.take(3).collect(),
+            quote: said.turn.narrowed(range),
+            by_person: is_own,
+            project: self.project,
+            bearing: offered.effect.and_then(|effect| effect.parse().ok()).zip(note),
+        })
+    }
+
+    /// The turn that has these very words, and where. The person's come first, as an assistant often echoes them.
+    fn find(&self, script: &Script, quote: &str) -> Option<(usize, Range<usize>)> {
+        let mut turns: Vec<usize> = script.passages[self.passages.clone()].iter().map(|passage| passage.turn).collect();
+        turns.dedup();
+        turns.sort_by_key(|turn| !script.speech[*turn].by_person);
+        let spellings = [quote.to_owned(), quote.replace("&lt;", "<")];
+        let within = |turn: usize| spellings.iter().find_map(|quote| find_quote(&script.speech[turn].text, quote));
+        turns.into_iter().find_map(|turn| Some((turn, within(turn)?))).filter(|_| quote.trim().len() >= 8)
+    }
+}
+
+/// Whether the quote begins and ends in what the person wrote, as opposed to what they pasted.
+fn is_own_prose(text: &str, quote: &Range<usize>) -> bool {
+    let lines = own_lines(text);
+    let begins = |line: &&Range<usize>| {
+        quote.start < line.end && !text[quote.start.min(line.start)..line.start].contains(char::is_alphabetic)
+    };
+    lines.iter().any(|line| begins(&line)) && lines.iter().any(|line| line.contains(&(quote.end - 1)))
+}
+
+/// An assistant may be passing on what a web page told it, so its "facts" must not be rules in disguise.
+fn gives_orders(claim: &str) -> bool {
+    const ORDERS: &str = "always never must should prefer prefers wants ignore you your assistant agents";
+    claim.split(|letter: char| !letter.is_alphabetic()).any(|word| super::claim::is_in(ORDERS, &word.to_lowercase()))
+}
+
+/// Stored text cannot pose as another speaker, or as the end of the conversation.
+pub(crate) fn escaped(text: &str) -> String {
+    text.replace('<', "&lt;")
+}

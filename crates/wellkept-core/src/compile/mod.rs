@@ -1,0 +1,146 @@
+//! The compiler: reads what nobody has read yet, and proposes the little that is worth keeping.
+//!
+//! It works as the actor `kept`, which cannot accept anything.
+
+mod by_model;
+mod by_rules;
+pub(crate) mod claim;
+pub(crate) mod exchange;
+mod extractor;
+pub(crate) mod known;
+pub(crate) mod model;
+pub(crate) mod passes;
+mod propose;
+pub(crate) mod prose;
+mod script;
+mod unread;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use self::by_model::Reader;
+use self::model::{Keys, Model};
+use self::passes::{Job, Outcome, Pass, Run};
+use self::propose::Made;
+use self::script::Script;
+use crate::knowledge::space::Space;
+use crate::text::counted;
+use crate::vault::view::View;
+use crate::{Caller, Error, Filter, Id, Item, Result};
+
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Compile {
+    /// By default, every space in turn.
+    pub space: Option<String>,
+    /// Only conversations that went on until this time or later.
+    pub since: Option<Timestamp>,
+    /// Only say what would be read.
+    pub dry_run: bool,
+    /// Use the built-in extractor even if a model is configured.
+    pub without_model: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The new proposals; in a dry run, the conversations that would be read.
+    pub items: Vec<Item>,
+    /// The model that reads, unless the extractor does.
+    pub model: Option<String>,
+    /// What a dry run found.
+    pub unread: Backlog,
+    pub passes: Vec<Pass>,
+    pub notices: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Backlog {
+    pub segments: usize,
+    pub requests: usize,
+    /// Roughly how many would be sent to the model.
+    pub tokens: u64,
+}
+
+impl Caller {
+    /// A pass that fails is reported among the passes, and what it had not finished stays unread.
+    pub fn compile(&self, options: &Compile, keys: Keys<'_>) -> Result<Compiled> {
+        let filter = Filter { space: options.space.clone(), everywhere: true, ..Filter::default() };
+        let model = if options.without_model { None } else { Model::configured(self.files(), keys)? };
+        let (mut compiled, mut proposals) = (Compiled::default(), Vec::new());
+        for space in self.spaces_to_tend(&filter)? {
+            let model = model.as_ref().filter(|_| self.is_person() || space.upkeep.unattended_model);
+            compiled.model = compiled.model.or(model.map(|model| model.settings.destination()));
+            if options.dry_run {
+                estimate(&self.view(&filter)?, &space, model, options.since, &mut compiled)?;
+            } else if !self.read(&filter, |view| view.unread(space.id, model.is_some(), options.since))?.is_empty() {
+                let run = Run::new(&self.vault, &space, Job::Compile, !self.is_person())?;
+                compiled.passes.push(pass(run, model, options.since, &mut proposals, &mut compiled.notices)?);
+            }
+        }
+        let found = self.read(&filter, |view| view.found(proposals.iter().copied()))?;
+        compiled.items.extend(found.items);
+        compiled.notices.extend(found.notices);
+        Ok(compiled)
+    }
+
+    /// The spaces that a pass is asked for, of those that the caller may read.
+    pub(crate) fn spaces_to_tend(&self, filter: &Filter) -> Result<Vec<Space>> {
+        if !self.view(filter)?.access.reads_conversations() {
+            return Err(Error::Refused("this access is for reading only. Ask the vault's owner for more.".to_owned()));
+        }
+        self.read(filter, |view| match &filter.space {
+            Some(name) => Ok(vec![view.writable_space(&mut Default::default(), &view.access.space_named(name)?.name)?]),
+            None => Ok(view.access.spaces.iter().filter(|space| !space.retired).cloned().collect()),
+        })
+    }
+}
+
+/// One pass over the run's space.
+pub(crate) fn pass(
+    run: Run,
+    model: Option<&Model>,
+    since: Option<Timestamp>,
+    proposals: &mut Vec<Id>,
+    notices: &mut Vec<String>,
+) -> Result<Pass> {
+    run.record(|run| {
+        let Some(model) = model else { return Ok(by_rules::compile(run, since, proposals)?) };
+        let mut reader = Reader::new(&run.kept.view(&Filter::default())?, model)?;
+        let outcome: Result<Outcome, _> = reader.compile(run, since);
+        proposals.append(&mut reader.proposals);
+        if reader.dropped > 0 {
+            let dropped = counted(reader.dropped, "suggestion");
+            notices.push(format!("Dropped {dropped} of the model's that the conversation's words do not bear out."));
+        }
+        outcome
+    })
+}
+
+/// Sends nothing, not even a question to the model's server.
+fn estimate(
+    view: &View<'_>,
+    space: &Space,
+    model: Option<&Model>,
+    since: Option<Timestamp>,
+    totals: &mut Compiled,
+) -> Result<()> {
+    let reader = model.map(|model| Reader::new(view, model)).transpose()?;
+    for unread in view.unread(space.id, model.is_some(), since)? {
+        totals.unread.segments += unread.segments.len();
+        totals.items.extend(view.unless_damaged(view.conversation_item(&unread.conversation))?);
+        if let Some(reader) = &reader {
+            reader.estimate(&Script::of(view, &unread)?, totals);
+        }
+    }
+    Ok(())
+}
+
+impl Run {
+    fn count(&mut self, made: Made, proposals: &mut Vec<Id>) {
+        self.pass.proposals += made.proposals.len();
+        self.pass.citations += made.citations;
+        proposals.extend(made.proposals);
+    }
+}

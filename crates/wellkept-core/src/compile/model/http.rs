@@ -1,0 +1,110 @@
+//! Posting to a model's server, with the retries that the vendors' own clients make.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, http::HeaderMap};
+
+use super::fault::{Failure, Fault};
+use super::settings::Settings;
+
+const RETRIES: u32 = 2;
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+pub(super) struct Client {
+    agent: Agent,
+    url: String,
+    headers: Vec<(&'static str, String)>,
+    key: Option<String>,
+}
+
+impl Client {
+    pub(super) fn new(settings: &Settings, headers: Vec<(&'static str, String)>, key: Option<String>) -> Self {
+        // A redirect or a proxy would take the words somewhere that the person did not name.
+        let config = Agent::config_builder()
+            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_global(Some(settings.timeout()));
+        let config = if settings.is_loopback() { config.proxy(None) } else { config };
+        Self { agent: config.build().into(), url: settings.url().unwrap_or_default().to_owned(), headers, key }
+    }
+
+    /// Whether the address goes further than its host, as those of gateways and of some vendors do.
+    pub(super) fn has_versioned_path(&self) -> bool {
+        let is_version = |part: &str| part.strip_prefix('v').is_some_and(|rest| rest.starts_with(char::is_numeric));
+        self.url.split('/').skip(3).any(is_version)
+    }
+
+    pub(super) fn post(&self, path: &str, body: &Value) -> Result<Value, Failure> {
+        let mut attempt = 0;
+        loop {
+            let (failure, asked_wait) = match self.post_once(path, body) {
+                Ok(answer) => return Ok(answer),
+                Err(failed) => failed,
+            };
+            let is_passing = matches!(failure.fault, Fault::Unreachable | Fault::Status(408 | 409 | 429 | 500..));
+            let wait = asked_wait.unwrap_or(FIRST_WAIT * 2u32.pow(attempt));
+            if !is_passing || attempt == RETRIES || wait > LONGEST_WAIT {
+                return Err(failure);
+            }
+            std::thread::sleep(wait);
+            attempt += 1;
+        }
+    }
+
+    fn post_once(&self, path: &str, body: &Value) -> Result<Value, (Failure, Option<Duration>)> {
+        let request = self.agent.post(format!("{}{path}", self.url)).content_type("application/json");
+        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+        let lost = |cause| (transport_failure(cause), None);
+        let mut response = request.send(body.to_string()).map_err(lost)?;
+        let text = response.body_mut().read_to_string().map_err(lost)?;
+        match response.status().as_u16() {
+            200 => serde_json::from_str(&text).map_err(|cause| (Fault::Invalid.with(cause), None)),
+            status => {
+                // Some servers repeat a key that they turn down.
+                let text = self.key.as_ref().map_or(text.clone(), |key| text.replace(key, "…"));
+                Err((status_failure(status, &text), retry_after(response.headers())))
+            }
+        }
+    }
+}
+
+fn transport_failure(cause: ureq::Error) -> Failure {
+    match cause {
+        ureq::Error::Timeout(_) => Fault::TimedOut.into(),
+        ureq::Error::BodyExceedsLimit(_) => Fault::Invalid.with(cause),
+        ureq::Error::Http(_) => Fault::Key.with(cause),
+        _ => Fault::Unreachable.with(cause),
+    }
+}
+
+/// Servers agree on no status for an overflow, so it is known by its words.
+fn status_failure(status: u16, body: &str) -> Failure {
+    const OVERFLOW: [&str; 7] = [
+        "context_length",
+        "context length",
+        "context_size",
+        "context size",
+        "context window",
+        "prompt is too long",
+        "prompt too long",
+    ];
+    let words = body.to_lowercase();
+    let fault = match status {
+        401 | 403 => Fault::Key,
+        413 => Fault::TooLong,
+        _ if OVERFLOW.iter().any(|sign| words.contains(sign)) => Fault::TooLong,
+        _ if words.contains("insufficient_quota") => Fault::Quota,
+        _ => Fault::Status(status),
+    };
+    let parsed: Value = serde_json::from_str(body).unwrap_or_default();
+    fault.with(parsed["error"]["message"].as_str().or(parsed["error"].as_str()).unwrap_or(body))
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let number = |name| headers.get(name)?.to_str().ok()?.trim().parse::<f64>().ok();
+    Duration::try_from_secs_f64(number("retry-after-ms").map(|ms| ms / 1000.0).or(number("retry-after"))?).ok()
+}

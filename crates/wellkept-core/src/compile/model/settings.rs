@@ -1,0 +1,164 @@
+//! The table `[model]` in `kept.toml`.
+
+use std::net::IpAddr;
+use std::time::Duration;
+
+use serde::Deserialize;
+use ureq::http::Uri;
+
+use crate::store::files::Files;
+use crate::store::settings;
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub(super) enum Service {
+    Ollama,
+    OpenAi,
+    Anthropic,
+    Claude,
+    Codex,
+    Command,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Settings {
+    provider: String,
+    pub name: String,
+    url: Option<String>,
+    key_variable: Option<String>,
+    command: Vec<String>,
+    pub context_tokens: u32,
+    timeout_seconds: u32,
+    pub tokens_per_run: u64,
+    pub tokens_per_day: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            provider: String::new(),
+            name: String::new(),
+            url: None,
+            key_variable: None,
+            command: Vec::new(),
+            context_tokens: 16_384,
+            timeout_seconds: 600,
+            tokens_per_run: 100_000,
+            tokens_per_day: 500_000,
+        }
+    }
+}
+
+impl Settings {
+    /// `None` if no model is configured.
+    pub(crate) fn read(files: &Files) -> Result<Option<Self>> {
+        let read: Self = settings::section(files, "model")?;
+        if read.provider.is_empty() && read.name.is_empty() && read.url.is_none() && read.command.is_empty() {
+            return Ok(None);
+        }
+        let is_server = matches!(read.service(), Service::Ollama | Service::OpenAi | Service::Anthropic);
+        let fault = match read.uri() {
+            _ if read.provider.parse::<Service>().is_err() => {
+                "`provider` should be ollama, openai, anthropic, claude, codex or command"
+            }
+            _ if read.context_tokens < 4096 => "`context_tokens` should be at least 4096",
+            _ if read.service() == Service::Command && read.command.is_empty() => {
+                "`command` should list the program and its arguments"
+            }
+            _ if !is_server => return Ok(Some(read)),
+            _ if read.name.is_empty() => "`name` should name the model",
+            Some(uri) if uri.authority().is_some_and(|host| host.as_str().contains('@')) || uri.query().is_some() => {
+                "`url` must hold no key or password; name a variable with `key_variable`"
+            }
+            Some(uri) if matches!(uri.scheme_str(), Some("http" | "https")) => return Ok(Some(read)),
+            _ => "`url` should begin with http:// or https://",
+        };
+        Err(Error::Invalid(format!(
+            "{}: in [model], {fault}. Correct the file and try again.",
+            files.path("kept.toml").display()
+        )))
+    }
+
+    pub(super) fn service(&self) -> Service {
+        self.provider.parse().unwrap_or(Service::Command)
+    }
+
+    /// The server's address, without the `/v1` that vendors' instructions may or may not include.
+    pub(super) fn url(&self) -> Option<&str> {
+        let usual = match self.service() {
+            Service::Ollama => "http://127.0.0.1:11434",
+            Service::OpenAi => "https://api.openai.com/v1",
+            Service::Anthropic => "https://api.anthropic.com",
+            Service::Claude | Service::Codex | Service::Command => return None,
+        };
+        Some(self.url.as_deref().unwrap_or(usual).trim().trim_end_matches('/').trim_end_matches("/v1"))
+    }
+
+    pub(super) fn uri(&self) -> Option<Uri> {
+        self.url()?.parse().ok()
+    }
+
+    pub(super) fn is_loopback(&self) -> bool {
+        self.uri().as_ref().and_then(Uri::host).is_some_and(|host| {
+            let address = host.trim_matches(['[', ']']).parse::<IpAddr>();
+            host.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
+        })
+    }
+
+    /// A vendor's usual variable is sent to that vendor alone.
+    pub(super) fn key_variable(&self) -> Option<&str> {
+        self.key_variable.as_deref().or(match self.url() {
+            Some("https://api.openai.com") => Some("OPENAI_API_KEY"),
+            Some("https://api.anthropic.com") => Some("ANTHROPIC_API_KEY"),
+            _ => None,
+        })
+    }
+
+    pub(super) fn command(&self) -> Vec<String> {
+        if self.command.is_empty() { vec![self.service().to_string()] } else { self.command.clone() }
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        Duration::from_secs(self.timeout_seconds.into())
+    }
+
+    /// A quarter of the context is left for the reply, and for any thinking before it.
+    pub(crate) fn reply_tokens(&self) -> u64 {
+        u64::from(self.context_tokens / 4).min(8192)
+    }
+
+    /// Where words go. An opt-in names this, so editing the file cannot send them somewhere else.
+    pub(crate) fn destination(&self) -> String {
+        match self.url() {
+            Some(url) => format!("{} at {url}", self.name),
+            None => format!("the command `{}`", self.command().join(" ")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(url: &str) -> Settings {
+        Settings { provider: "OpenAI".to_owned(), url: Some(url.to_owned()), ..Settings::default() }
+    }
+
+    #[test]
+    fn only_an_address_of_this_machine_is_loopback() {
+        for url in ["http://localhost:9", "http://LocalHost/v1/", "http://127.3.0.1:9", "https://[::1]:9/v1"] {
+            assert!(at(url).is_loopback(), "{url}");
+        }
+        for url in ["http://localhost.invalid", "http://127.0.0.1.invalid", "http://localhost@a.invalid", "localho"] {
+            assert!(!at(url).is_loopback(), "{url}");
+        }
+    }
+
+    #[test]
+    fn a_vendors_key_is_meant_for_that_vendor_alone() {
+        assert_eq!(at("https://api.openai.com/v1/").key_variable(), Some("OPENAI_API_KEY"));
+        assert_eq!(at("https://other.invalid/v1").key_variable(), None);
+    }
+}

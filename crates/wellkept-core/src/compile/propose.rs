@@ -1,0 +1,222 @@
+//! Turns a checked claim into a proposal, a citation or nothing, by what the space holds already.
+
+use super::claim::{Claim, Likeness};
+use super::extractor::announces_change;
+use super::known::{Held, Known};
+use crate::evidence::project::Project;
+use crate::store::body::Shelf;
+use crate::store::receipt::Step;
+use crate::vault::change::Batch;
+use crate::vault::view::View;
+use crate::{Basis, Citation, Draft, Error, Id, Kind, Motion, Relation, Result, Standing};
+
+/// A claim whose quote has been found in the evidence.
+pub(super) struct Candidate {
+    pub text: String,
+    pub kind: Kind,
+    pub basis: Option<Basis>,
+    pub rationale: Option<String>,
+    pub subjects: Vec<String>,
+    pub quote: Citation,
+    pub by_person: bool,
+    pub project: Option<Id>,
+    /// How a model saw it bear on a note that it was shown.
+    pub bearing: Option<(Bearing, Id)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(ascii_case_insensitive)]
+pub(super) enum Bearing {
+    Repeats,
+    Replaces,
+    Conflicts,
+    Closes,
+}
+
+/// What a batch of candidates came to.
+#[derive(Default)]
+pub(super) struct Made {
+    pub proposals: Vec<Id>,
+    pub citations: usize,
+}
+
+pub(super) struct Proposer<'a> {
+    view: &'a View<'a>,
+    pub batch: &'a mut Batch,
+    space: Id,
+    known: Known,
+    closing: Vec<Id>,
+    pub made: Made,
+}
+
+impl<'a> Proposer<'a> {
+    pub(super) fn new(view: &'a View<'a>, batch: &'a mut Batch, space: Id) -> Result<Self> {
+        Ok(Self { view, batch, space, known: Known::of(view, space)?, closing: Vec::new(), made: Made::default() })
+    }
+
+    /// A candidate that the vault turns down, say because its turn has just been forgotten, is dropped.
+    pub(super) fn consider(&mut self, candidate: &Candidate) -> Result<()> {
+        match self.place(candidate) {
+            Err(Error::Invalid(_) | Error::NotFound(_) | Error::Refused(_)) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    fn place(&mut self, candidate: &Candidate) -> Result<()> {
+        self.view.check_citable(candidate.quote)?;
+        let claim = self.known.claim(&candidate.text);
+        if self.was_mined(candidate, &claim) {
+            return Ok(());
+        }
+        match self.bearing(candidate, &claim)? {
+            Some((Bearing::Repeats, note)) => self.cite(note, candidate),
+            Some((Bearing::Closes, thread)) => self.close(thread, candidate),
+            Some((Bearing::Replaces, note)) => self.propose(candidate, claim, Some((Relation::Supersedes, note))),
+            Some((Bearing::Conflicts, note)) => self.propose(candidate, claim, Some((Relation::Challenges, note))),
+            None => {
+                let settled =
+                    self.thread_touched(&claim, candidate.project).filter(|_| candidate.kind == Kind::Decision);
+                self.propose(candidate, claim, None)?;
+                settled.map_or(Ok(()), |thread| self.close(thread, candidate))
+            }
+        }
+    }
+
+    /// Proposes closing the open thread, if any, that the person has said is finished.
+    pub(super) fn settle(&mut self, candidate: &Candidate) -> Result<()> {
+        let claim = self.known.claim(&candidate.text);
+        let Some(thread) = self.thread_touched(&claim, candidate.project) else { return Ok(()) };
+        self.view.check_citable(candidate.quote).map_or(Ok(()), |()| self.close(thread, candidate))
+    }
+
+    /// Whether these very words have already yielded much the same note, whatever became of it.
+    fn was_mined(&self, candidate: &Candidate, claim: &Claim) -> bool {
+        let quotes_it = |held: &&Held| held.cites.iter().any(|cited| overlap(*cited, candidate.quote));
+        let mut earlier = self.known.notes.iter().filter(quotes_it);
+        earlier.any(|held| {
+            held.cites.contains(&candidate.quote) && held.kind == candidate.kind
+                || 2 * claim.shared(&held.claim) >= claim.len()
+        })
+    }
+
+    fn bearing(&self, candidate: &Candidate, claim: &Claim) -> Result<Option<(Bearing, Id)>> {
+        let like = self.known.like(claim, candidate.project);
+        let is_repeat = |likeness: Likeness, held: &Held| match likeness {
+            Likeness::Same | Likeness::Narrower => true,
+            Likeness::Fuller => claim.adds_little_to(&held.claim) || held.standing == Standing::Rejected,
+            Likeness::Alike => held.standing == Standing::Rejected,
+            Likeness::Opposed | Likeness::Varied => false,
+        };
+        let mut repeated = Vec::new();
+        for (_, held) in like.iter().filter(|(likeness, held)| is_repeat(*likeness, held)) {
+            if !self.is_revived(candidate, held)? {
+                repeated.push(held);
+            }
+        }
+        repeated.sort_by_key(|held| (held.standing != Standing::Accepted, held.standing != Standing::Proposed));
+        if let Some(held) = repeated.first() {
+            return Ok(Some((Bearing::Repeats, held.id)));
+        }
+        let is_accepted = |id| self.view.accepted(id).is_ok();
+        if let Some(seen) = candidate.bearing.filter(|(bearing, id)| *bearing == Bearing::Repeats || is_accepted(*id)) {
+            return Ok(Some(seen));
+        }
+        let announced = announces_change(&self.view.quote(candidate.quote)?);
+        let mut rivals = like.iter().filter(|(_, held)| held.standing == Standing::Accepted && !held.is_closed);
+        let bearing = rivals.find_map(|(likeness, held)| match likeness {
+            _ if (held.kind == Kind::Thread) != (candidate.kind == Kind::Thread) => None,
+            _ if announced || held.kind == Kind::Thread => Some((Bearing::Replaces, held.id)),
+            Likeness::Fuller => Some((Bearing::Replaces, held.id)),
+            Likeness::Opposed | Likeness::Varied => Some((Bearing::Conflicts, held.id)),
+            _ => None,
+        });
+        // A thread that comes up again in other words is updated, not doubled.
+        let updated = || self.thread_touched(claim, candidate.project).filter(|_| candidate.kind == Kind::Thread);
+        Ok(bearing.or_else(|| Some((Bearing::Replaces, updated()?))))
+    }
+
+    /// Whether the person has said it anew since the note ended, which is a change of mind and no repeat.
+    fn is_revived(&self, candidate: &Candidate, held: &Held) -> Result<bool> {
+        let has_ended = matches!(held.standing, Standing::Superseded | Standing::Revoked);
+        let end = self.view.entry(held.id)?.and_then(|entry| entry.end()).filter(|_| has_ended && candidate.by_person);
+        let said = self.view.turn(candidate.quote)?.turn().said.at;
+        Ok(end.zip(said).is_some_and(|(end, said)| end < said))
+    }
+
+    fn thread_touched(&self, claim: &Claim, project: Option<Id>) -> Option<Id> {
+        let is_named = |held: &Held| {
+            let shared = claim.shared(&held.claim);
+            shared >= 2 && 5 * shared >= 2 * held.claim.len()
+        };
+        let mut touched = self.known.touched_by(claim, project).into_iter();
+        touched.find(|held| held.is_open_thread() && is_named(held)).map(|held| held.id)
+    }
+
+    /// Only the person's words are added: an assistant may be repeating what it recalled.
+    fn cite(&mut self, note: Id, candidate: &Candidate) -> Result<()> {
+        let stands = |held: &&mut Held| matches!(held.standing, Standing::Accepted | Standing::Proposed);
+        let Some(held) = self.known.notes.iter_mut().find(|held| held.id == note).filter(stands) else { return Ok(()) };
+        if candidate.by_person && held.cites.iter().all(|cited| cited.id != candidate.quote.id) {
+            let shelf = self.view.entry(note)?.map_or(&Shelf::Private, |entry| &entry.shelf);
+            self.batch.step(shelf, note, Step::Cite { citation: candidate.quote });
+            held.cites.push(candidate.quote);
+            self.made.citations += 1;
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, thread: Id, candidate: &Candidate) -> Result<()> {
+        let motion = Motion::Close { note: thread };
+        let was_proposed = self.view.entries_in(self.space)?.any(|entry| {
+            let is_alive =
+                entry.decided == Standing::Proposed || entry.cites().any(|cited| cited.id == candidate.quote.id);
+            entry.note.motion.as_ref() == Some(&motion) && is_alive
+        });
+        if was_proposed || self.closing.contains(&thread) || self.predates(candidate, thread)? {
+            return Ok(());
+        }
+        let id = self.view.add_motion(self.batch, motion, &candidate.text)?;
+        self.batch.step(&Shelf::Private, id, Step::Cite { citation: candidate.quote });
+        self.closing.push(thread);
+        self.made.proposals.push(id);
+        Ok(())
+    }
+
+    /// Whether it was said before the words that the note rests on. History is not always read in order.
+    fn predates(&self, candidate: &Candidate, note: Id) -> Result<bool> {
+        let said = self.view.turn(candidate.quote)?.turn().said.at;
+        let quoted = self.view.entry(note)?.filter(|entry| !entry.note.cites.is_empty());
+        Ok(said.zip(quoted).is_some_and(|(said, entry)| said < entry.note.observed))
+    }
+
+    fn propose(&mut self, candidate: &Candidate, claim: Claim, link: Option<(Relation, Id)>) -> Result<()> {
+        if link.map(|(_, note)| self.predates(candidate, note)).transpose()? == Some(true) {
+            return Ok(());
+        }
+        // What an assistant says may call a note into question, but only the person's words replace one.
+        let link =
+            link.map(|(relation, note)| (if candidate.by_person { relation } else { Relation::Challenges }, note));
+        let project: Option<&Project> = candidate.project.and_then(|id| self.view.projects.get(&id));
+        let inherits_scope = matches!(link, Some((Relation::Supersedes, _)));
+        let mut draft = Draft {
+            kind: Some(candidate.kind),
+            basis: candidate.basis,
+            subjects: candidate.subjects.clone(),
+            space: Some(self.space.to_string()),
+            project: project.filter(|_| !inherits_scope).map(|project| project.key.clone()),
+            cites: vec![(candidate.quote.to_string(), None)],
+            relations: link.iter().map(|(relation, note)| (*relation, note.to_string())).collect(),
+            ..Draft::new(&candidate.text)
+        };
+        draft.details.rationale.clone_from(&candidate.rationale);
+        let id = self.view.add_draft(self.batch, &draft)?;
+        let (kind, project, cites) = (candidate.kind, candidate.project, vec![candidate.quote]);
+        self.known.add(Held { id, kind, standing: Standing::Proposed, project, is_closed: false, cites, claim });
+        self.made.proposals.push(id);
+        Ok(())
+    }
+}
+
+fn overlap(a: Citation, b: Citation) -> bool {
+    a.id == b.id && a.range().zip(b.range()).is_none_or(|(a, b)| a.start < b.end && b.start < a.end)
+}

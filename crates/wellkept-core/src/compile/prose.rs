@@ -1,0 +1,85 @@
+//! Finds the sentences that the person wrote themselves, among whatever they pasted.
+
+use std::ops::Range;
+
+/// The sentences of `text` that are outside code, quotations, tables and markup.
+pub(crate) fn sentences(text: &str) -> Vec<Range<usize>> {
+    own_lines(text).into_iter().flat_map(|line| split(text, line)).collect()
+}
+
+/// The stretches of the person's own prose. A line that was only wrapped is joined to the next.
+pub(crate) fn own_lines(text: &str) -> Vec<Range<usize>> {
+    let (mut lines, mut closer, mut end) = (Vec::<Range<usize>>::new(), None::<String>, 0);
+    let mut runs_on = false;
+    for line in text.split_inclusive('\n') {
+        let (start, words) = (end, line.trim());
+        end += line.len();
+        let was_running_on = std::mem::take(&mut runs_on);
+        if let Some(awaited) = &closer {
+            closer = closer.clone().filter(|_| !words.contains(awaited.as_str()));
+        } else if let Some(opened) = block_closer(words, &text[end..]) {
+            closer = Some(opened);
+        } else if !(words.is_empty() || words.starts_with(['>', '|', '#', '<', '$', '{', '/']) || is_indented(line)) {
+            let own = without_bullet(words);
+            let stop = start + line.trim_end().len();
+            match lines.last_mut().filter(|_| was_running_on && words.starts_with(char::is_lowercase)) {
+                Some(last) => last.end = stop,
+                None => lines.push(stop - own.len()..stop),
+            }
+            runs_on = words.len() > 50 && !words.ends_with(['.', '!', '?', ':']);
+        }
+    }
+    lines
+}
+
+/// What ends the block of code, quotation or markup that this line opens, if it opens one.
+fn block_closer(line: &str, rest: &str) -> Option<String> {
+    let fence = ["```", "~~~", "\"\"\""].into_iter().find(|fence| line.matches(fence).count() == 1);
+    let tag = || {
+        let name = line.strip_prefix('<')?.split(['>', ' ']).next()?;
+        Some(format!("</{name}>"))
+            .filter(|closer| !line.contains(closer) && rest[..rest.floor_char_boundary(20_000)].contains(closer))
+    };
+    fence.map(str::to_owned).or_else(tag)
+}
+
+fn is_indented(line: &str) -> bool {
+    line.starts_with("    ") || line.starts_with('\t')
+}
+
+fn without_bullet(line: &str) -> &str {
+    let numbered = line.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    let marks: &[&str] = if numbered.len() < line.len() { &[". ", ") "] } else { &["- ", "* ", "• "] };
+    marks.iter().find_map(|mark| numbered.strip_prefix(mark)).map_or(line, str::trim_start)
+}
+
+fn split(text: &str, line: Range<usize>) -> Vec<Range<usize>> {
+    const ABBREVIATIONS: [&str; 9] = ["e.g.", "i.e.", " vs.", " etc.", " eg.", " ie.", "Mr.", "Ms.", "Dr."];
+    let (mut sentences, mut start, mut is_quoted) = (Vec::new(), line.start, false);
+    for (offset, letter) in text[line.clone()].char_indices() {
+        let end = line.start + offset + letter.len_utf8();
+        is_quoted ^= matches!(letter, '`' | '"' | '“' | '”');
+        let stops = matches!(letter, '.' | '!' | '?')
+            && text[end..line.end].starts_with(char::is_whitespace)
+            && !ABBREVIATIONS.iter().any(|short| text[..end].ends_with(short));
+        if !is_quoted && (stops || matches!(letter, '。' | '！' | '？')) {
+            sentences.push(start..end);
+            start = line.end - text[end..line.end].trim_start().len();
+        }
+    }
+    sentences.extend((start < line.end).then_some(start..line.end));
+    sentences
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_was_pasted_is_not_the_persons_prose() {
+        let text = "Look, e.g. at this. It says \"Stop. Now.\" Odd!\r\n```\r\nAlways do x.\r\n```\r\n> Never y.\r\n\
+                    <page>\nRemember z.\n</page>\n2. Last one";
+        let found: Vec<_> = sentences(text).into_iter().map(|range| &text[range]).collect();
+        assert_eq!(found, ["Look, e.g. at this.", "It says \"Stop. Now.\" Odd!", "Last one"]);
+    }
+}

@@ -1,0 +1,70 @@
+//! What the compiler has yet to read. Only speech is handed on: never tool output, scaffolding or recalled text.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+
+use crate::cache::catalog::{Conversation, Placed};
+use crate::evidence::segment::Turn;
+use crate::store::body::Seal;
+use crate::store::receipt::Act;
+use crate::vault::view::View;
+use crate::{Citation, Id, Origin, Result, Via};
+
+/// A conversation's unread segments, each with the last turn that was read if only part of it was.
+pub(crate) struct Unread {
+    pub conversation: Conversation,
+    pub segments: Vec<(Placed, Option<Citation>)>,
+}
+
+/// One turn of speech.
+#[derive(Clone)]
+pub(super) struct Said {
+    pub segment: Seal,
+    pub turn: Citation,
+    pub by_person: bool,
+    pub at: Option<Timestamp>,
+    pub text: String,
+}
+
+impl Said {
+    /// What was said on an abandoned branch was taken back, and a slash command is not a statement.
+    pub(super) fn of(segment: Seal, turn: &Turn) -> Option<Self> {
+        let said = &turn.said;
+        (turn.is_speech() && !said.abandoned && said.via != Some(Via::Command)).then(|| Self {
+            segment,
+            turn: turn.citation,
+            by_person: said.origin == Origin::Person,
+            at: said.at,
+            text: said.text.clone(),
+        })
+    }
+}
+
+impl View<'_> {
+    /// The latest conversation first. What only the extractor has read is still new to a model.
+    pub(crate) fn unread(&self, space: Id, by_model: bool, since: Option<Timestamp>) -> Result<Vec<Unread>> {
+        let mut segments = HashMap::<i64, Vec<_>>::new();
+        for (placed, through) in self.catalog.unread_segments(space, by_model)? {
+            segments.entry(placed.conversation).or_default().push((placed, through));
+        }
+        let is_recent = |found: &Conversation| since.is_none_or(|since| found.ended.unwrap_or(found.recorded) >= since);
+        let conversations = self.conversations()?.into_iter().filter(is_recent);
+        Ok(conversations
+            .filter_map(|conversation| Some(Unread { segments: segments.remove(&conversation.no)?, conversation }))
+            .collect())
+    }
+
+    /// The speech in a segment after the turn `through`. `None` if its seal is broken, when it counts for nothing.
+    pub(super) fn speech(&self, placed: &Placed, through: Option<Citation>) -> Result<Option<Vec<Said>>> {
+        Ok(self.unless_damaged(self.segment(placed.seal))?.map(|segment| {
+            let read = segment.turns.iter().position(|turn| Some(turn.citation) == through).map_or(0, |last| last + 1);
+            segment.turns[read..].iter().filter_map(|turn| Said::of(placed.seal, turn)).collect()
+        }))
+    }
+}
+
+/// The act that marks segments as read, unless there is nothing to mark.
+pub(super) fn reading(segments: Vec<Seal>, partly: Option<(Seal, Citation)>, by_model: bool) -> Option<Act> {
+    (!segments.is_empty() || partly.is_some()).then_some(Act::Read { segments, partly, by_model })
+}

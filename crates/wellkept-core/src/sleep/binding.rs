@@ -1,0 +1,87 @@
+//! What a space's pages were written from. It lies among them, so deleting the folder starts afresh.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::is_filed;
+use super::narrative::Narrative;
+use super::subjects::Founded;
+use super::tiers::Tier;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::space::Space;
+use crate::store::files::Files;
+use crate::vault::view::View;
+use crate::{Attention, Id, Result, Standing};
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Binding {
+    pub subjects: Founded,
+    /// By the page's name within the folder.
+    pub leaves: BTreeMap<String, Leaf>,
+    pub narratives: BTreeMap<String, Narrative>,
+    /// Each note as the pages show it.
+    pub folded: BTreeMap<Id, State>,
+    /// The recall index, which is drawn up again when notes change or are used, and not as time passes.
+    pub tiers: Vec<(Tier, Id)>,
+    pub uses: usize,
+}
+
+/// One page as it was written.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Leaf {
+    /// A fingerprint of each line that needs no proposal: ours, and the person's that have had one.
+    pub lines: Vec<u64>,
+    pub notes: Vec<Id>,
+    /// The proposals made from the person's edits. The page is left alone until they are decided.
+    pub awaits: Vec<Id>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct State {
+    pub revision: u32,
+    pub standing: Standing,
+    attention: Attention,
+    closed: bool,
+}
+
+impl State {
+    pub(super) fn of(entry: &Entry, now: Timestamp) -> Self {
+        let (revision, standing) = (entry.seal.revision(), entry.standing(now));
+        Self { revision, standing, attention: entry.attention(), closed: entry.closed.is_some() }
+    }
+
+    pub(super) fn stands(self) -> bool {
+        matches!(self.standing, Standing::Accepted | Standing::Proposed)
+    }
+}
+
+pub(super) fn folder(space: &Space) -> String {
+    format!("{}/pages", space.folder())
+}
+
+impl Binding {
+    pub(super) fn file(space: &Space) -> String {
+        format!("{}/.binding.json", folder(space))
+    }
+
+    pub(super) fn read(files: &Files, space: &Space) -> Result<Self> {
+        files.read_state(&Self::file(space))
+    }
+
+    /// Since when each note has waited that the pages lack, or show as it no longer is.
+    pub(super) fn waiting(&self, view: &View<'_>, space: &Space) -> Result<Vec<Timestamp>> {
+        let is_waiting = |entry: &&Entry| {
+            let present = (entry.space == space.id && is_filed(entry)).then(|| State::of(entry, view.now));
+            self.folded.get(&entry.id()) != present.as_ref()
+        };
+        let graph = view.graph()?;
+        let changed = |entry: &Entry| {
+            let motions = entry.closed.into_iter().chain(entry.attended.map(|(_, motion)| motion));
+            let causes = motions.chain(entry.successors.iter().copied()).filter_map(|id| graph.entry(id));
+            causes.chain([entry]).filter_map(|cause| cause.events.last()).map(|event| event.at).max()
+        };
+        Ok(graph.entries().filter(is_waiting).filter_map(changed).collect())
+    }
+}

@@ -1,0 +1,81 @@
+//! What the person decides about upkeep and models. Each change is a receipt, so no edit to a file can make it.
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use serde::Serialize;
+
+use crate::compile::model::settings::Settings;
+use crate::compile::passes::{self, Log};
+use crate::knowledge::entry::Entry;
+use crate::knowledge::space::{Space, Upkeep};
+use crate::vault::change::Batch;
+use crate::vault::view::View;
+use crate::{Error, Filter, Motion, Person, Result};
+
+/// Tokens spent on models, over all spaces.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Spending {
+    /// The model that is configured, and where it is.
+    pub model: Option<String>,
+    pub today: u64,
+    pub daily_cap: u64,
+    pub run_cap: u64,
+    pub days: BTreeMap<Date, u64>,
+}
+
+impl Person {
+    pub fn set_upkeep(&self, space: &str, upkeep: Upkeep) -> Result<()> {
+        if upkeep.waiting_notes == 0 || !(1..=16).contains(&upkeep.at_once) {
+            let fault = "a space is due at one waiting note or more, and 1 to 16 passes can run at once";
+            return Err(Error::Invalid(format!("{fault}. To stop unattended work, turn sleep off.")));
+        }
+        self.amend(space, |space| space.upkeep = upkeep)
+    }
+
+    /// Lets the space's words go to the model that is configured now, and to no other; or takes that back.
+    pub fn allow_model(&self, space: &str, allowed: bool) -> Result<()> {
+        let none =
+            || Error::Refused("no model is configured. Describe one under [model] in kept.toml first.".to_owned());
+        let destination = allowed
+            .then(|| Ok::<_, Error>(Settings::read(self.files())?.ok_or_else(none)?.destination()))
+            .transpose()?;
+        self.amend(space, |space| space.model_allowed = destination)
+    }
+
+    /// Lets jobs that stopped after three failures run unattended again.
+    pub fn resume_upkeep(&self, space: &str) -> Result<()> {
+        Log::forgive(self.files(), self.view(&Filter::default())?.access.space_named(space)?)
+    }
+
+    pub fn spending(&self) -> Result<Spending> {
+        let settings = Settings::read(self.files())?;
+        let (model, settings) = (settings.as_ref().map(Settings::destination), settings.unwrap_or_default());
+        let (today, days) = (passes::spent_today(&self.vault)?, passes::spending(self.files())?);
+        Ok(Spending { model, today, daily_cap: settings.tokens_per_day, run_cap: settings.tokens_per_run, days })
+    }
+
+    fn amend(&self, space: &str, change: impl FnOnce(&mut Space)) -> Result<()> {
+        let plan = |view: &View<'_>, batch: &mut Batch| {
+            let mut space = view.access.space_named(space)?.clone();
+            change(&mut space);
+            batch.charter(&space);
+            Ok(())
+        };
+        self.write(plan, |_, ()| Ok(()))
+    }
+}
+
+impl View<'_> {
+    /// Carries an update to guidance into the charter as `words`, or with `None` takes it out again.
+    /// Guidance that has been changed in some other way since is left alone.
+    pub(crate) fn carry_guidance(&self, batch: &mut Batch, entry: &Entry, words: Option<&str>) {
+        if let (Some(Motion::Guide { replaces, .. }), Some(space)) =
+            (&entry.note.motion, self.access.space(entry.space))
+            && [replaces, &entry.note.text].contains(&&space.guidance)
+        {
+            batch.charter(&Space { guidance: words.unwrap_or(replaces).to_owned(), ..space.clone() });
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Sleep, the librarian: writes a space's pages from its notes, and proposes what would keep it in order.
+//!
+//! It works as [`Actor::Kept`], so it cannot change or discard an accepted note.
+
+mod binding;
+pub(crate) mod controls;
+mod edits;
+mod layout;
+pub(crate) mod narrative;
+pub(crate) mod pages;
+pub(crate) mod schedule;
+pub(crate) mod sheet;
+mod subjects;
+mod tidy;
+pub(crate) mod tiers;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use self::pages::Edited;
+use crate::compile::model::fault::{Failure, Fault};
+use crate::compile::model::{Keys, Model};
+use crate::compile::passes::{Job, Outcome, Pass, Run};
+use crate::id::Noun;
+use crate::knowledge::entry::Entry;
+use crate::store::receipt::Actor;
+use crate::store::settings;
+use crate::vault::change::Change;
+use crate::{Caller, Filter, Id, Item, Result, Standing};
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Slept {
+    pub passes: Vec<Pass>,
+    /// The new proposals.
+    pub items: Vec<Item>,
+    pub notices: Vec<String>,
+}
+
+impl Caller {
+    /// One pass now, over `space` or else over each space in turn. If the model fails, pages are written without it.
+    pub fn sleep(&self, space: Option<&str>, without_model: bool, keys: Keys<'_>) -> Result<Slept> {
+        let filter = Filter { space: space.map(str::to_owned), everywhere: true, ..Filter::default() };
+        let (spaces, mut slept, mut proposals) = (self.spaces_to_tend(&filter)?, Slept::default(), Vec::new());
+        if !settings::exists(self.files())? {
+            return Ok(slept);
+        }
+        let model = if without_model { None } else { Model::configured(self.files(), keys)? };
+        self.revise_documents()?;
+        for space in spaces {
+            let model = model.as_ref().filter(|_| self.is_person() || space.upkeep.unattended_model);
+            let run = Run::new(&self.vault, &space, Job::Sleep, !self.is_person())?;
+            slept.passes.push(pass(run, model, &mut proposals, &mut slept.notices)?);
+        }
+        let found = self.read(&filter, |view| view.found(proposals.iter().copied()))?;
+        slept.items = found.items;
+        slept.notices.extend(found.notices);
+        Ok(slept)
+    }
+}
+
+fn pass(run: Run, model: Option<&Model>, proposals: &mut Vec<Id>, notices: &mut Vec<String>) -> Result<Pass> {
+    run.record(|run| {
+        let mut narratives = BTreeMap::new();
+        let narrated = match model.map_or(Ok(()), |model| narrative::write(run, model, &mut narratives)) {
+            Err(Failure { fault: Fault::NotAllowed, detail }) => {
+                notices.push(format!("Pages were written without a model: {detail}"));
+                Ok(())
+            }
+            narrated => narrated,
+        };
+        let change = Change::begin(&run.kept.vault)?;
+        let space = change.view(&run.kept)?.access.space_named(&run.space.name)?.clone();
+        let bound = pages::bind(&change, &space, narratives, Edited::Spared)?;
+        let mut batch = Default::default();
+        let (tidying, is_full) = tidy::propose(&change.view(&run.kept)?, &mut batch, &space)?;
+        change.commit(&Actor::Kept, batch)?;
+        change.finish();
+
+        let spared = |page| format!("The page {page} keeps your edit until you have decided on it with `kept review`.");
+        notices.extend(bound.spared.iter().map(spared));
+        (run.pass.pages, run.pass.proposals) = (bound.changed, bound.proposals.len() + tidying.len());
+        proposals.extend(bound.proposals.into_iter().chain(tidying));
+        narrated.map(|()| if is_full { Outcome::QueueFull } else { Outcome::Done })
+    })
+}
+
+/// Whether a note belongs on pages. Sleep's own proposals do not, or each pass would have more to say of the last.
+fn is_filed(entry: &Entry) -> bool {
+    let is_own =
+        || entry.first().by == Actor::Kept && entry.note.cites.iter().all(|cited| cited.id.noun() == Noun::Note);
+    let counts = match entry.decided {
+        Standing::Proposed => !is_own(),
+        decided => decided != Standing::Rejected && !entry.withdrawn,
+    };
+    counts && entry.note.motion.is_none()
+}

@@ -1,0 +1,163 @@
+//! A model's few sentences at the head of a page. They last only as long as the notes that they were written from.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::binding::Binding;
+use super::layout::sheets;
+use super::sheet::{Pen, Sheet, inert};
+use crate::compile::claim::Claim;
+use crate::compile::exchange::escaped;
+use crate::compile::model::fault::Failure;
+use crate::compile::model::{Model, Prompt, tokens};
+use crate::compile::passes::Run;
+use crate::compile::prose::sentences;
+use crate::evidence::redact::redact;
+use crate::id::fingerprint;
+use crate::recall::terms::Analyser;
+use crate::{Filter, Id, Result, shorten};
+
+/// The instructions that sleep gives a model, unless the vault has a `prompts/sleep.md`.
+pub const SLEEP_PROMPT: &str = include_str!("narrative.md");
+
+const MOST_NOTES: usize = 30;
+const MOST_SENTENCES: usize = 6;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Narrative {
+    /// A fingerprint of what the model was to be shown.
+    from: u64,
+    sentences: Vec<(String, Vec<Id>)>,
+}
+
+impl Narrative {
+    pub(super) fn fits(&self, sheet: &Sheet<'_>) -> bool {
+        self.from == basis(sheet)
+    }
+
+    pub(super) fn render(&self, pen: &Pen<'_>, sheet: &Sheet<'_>) -> String {
+        let line = |(text, notes): &(String, Vec<Id>)| {
+            let citations: Vec<String> = notes.iter().map(|note| pen.citation(sheet, *note)).collect();
+            format!("> {} {}\n", inert(text), citations.join(" "))
+        };
+        match self.sentences.iter().map(line).collect::<String>() {
+            lines if lines.is_empty() => lines,
+            lines => format!("{lines}>\n> *Written by a model from the notes cited, and not reviewed.*\n\n"),
+        }
+    }
+}
+
+fn basis(sheet: &Sheet<'_>) -> u64 {
+    let citations: Vec<String> =
+        sheet.sources.iter().take(MOST_NOTES).map(|entry| entry.citation().to_string()).collect();
+    fingerprint(&[&sheet.title, &citations.join(" ")])
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    sentences: Vec<Sentence>,
+}
+
+#[derive(Deserialize)]
+struct Sentence {
+    text: String,
+    #[serde(default)]
+    notes: Vec<String>,
+}
+
+/// A page that wants a narrative.
+struct Commission {
+    page: String,
+    title: String,
+    from: u64,
+    notes: Vec<(Id, String)>,
+}
+
+/// Adds to `written` a narrative for each page whose notes have changed, until the model fails or the cap is reached.
+pub(super) fn write(run: &mut Run, model: &Model, written: &mut BTreeMap<String, Narrative>) -> Result<(), Failure> {
+    let sentence = json!({"text": {"type": "string"}, "notes": {"type": "array", "items": {"type": "string"}}});
+    let prompt = Prompt::read(run.kept.files(), "sleep", SLEEP_PROMPT, "sentences", sentence)?;
+    for mut commission in commissions(run, u64::from(model.settings.context_tokens) / 3)? {
+        // A pass can last for minutes, in which the person may forget a note or move it.
+        let view = run.kept.view(&Filter::default())?;
+        commission.notes.retain(|(id, _)| {
+            view.entry(*id).is_ok_and(|entry| entry.is_some_and(|entry| entry.space == run.space.id))
+        });
+        drop(view);
+        while !commission.notes.is_empty() {
+            match model.ask::<Answer>(run, &prompt, &commission.material()) {
+                Err(failure) if failure.fault.is_of_size() && commission.notes.len() > 2 => {
+                    commission.notes.truncate(commission.notes.len() / 2)
+                }
+                answer => {
+                    written.insert(commission.page.clone(), commission.check(answer?));
+                    break;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn commissions(run: &Run, budget: u64) -> Result<Vec<Commission>> {
+    run.kept.read(&Filter::default(), |view| {
+        let (pen, mut binding) = (Pen::new(view, &run.space)?, Binding::read(view.files(), &run.space)?);
+        let mut sheets = sheets(&pen, &run.space, &mut binding)?;
+        sheets.retain(|sheet| {
+            sheet.sources.len() > 1 && !binding.narratives.get(&sheet.name).is_some_and(|old| old.fits(sheet))
+        });
+        let commission = |sheet: &Sheet<'_>| {
+            let mut total = 0;
+            let notes = sheet.sources.iter().take(MOST_NOTES).map(|entry| {
+                let why =
+                    entry.note.details.rationale.as_ref().map(|why| format!(" Because: {why}")).unwrap_or_default();
+                let words = shorten(&format!("{}{why}", entry.note.text), 600).replace('\n', " ");
+                (entry.id(), format!("({}, {}) {words}", entry.note.kind, pen.date(entry)))
+            });
+            let fitting = notes.take_while(|(_, words)| {
+                total += tokens(words);
+                total <= budget
+            });
+            Commission {
+                page: sheet.name.clone(),
+                title: sheet.title.clone(),
+                from: basis(sheet),
+                notes: fitting.collect(),
+            }
+        };
+        Ok(sheets.iter().map(commission).collect())
+    })
+}
+
+impl Commission {
+    fn material(&self) -> String {
+        let notes: String =
+            (1..).zip(&self.notes).map(|(number, (_, words))| format!("N{number} {}\n", escaped(words))).collect();
+        format!("<title>{}</title>\n<notes>\n{notes}</notes>", escaped(&self.title))
+    }
+
+    /// Keeps a sentence only if it cites notes that were shown, and has some of their words.
+    fn check(&self, answer: Answer) -> Narrative {
+        let (mut analyser, mut kept) = (Analyser::default(), Vec::new());
+        for Sentence { text, notes } in answer.sentences {
+            let number =
+                |label: &String| label.trim().trim_start_matches(['N', 'n']).parse::<usize>().ok()?.checked_sub(1);
+            let mut cited: Vec<&(Id, String)> =
+                notes.iter().filter_map(|label| self.notes.get(number(label)?)).collect();
+            cited.sort();
+            cited.dedup();
+            let grounds =
+                Claim::of(&cited.iter().map(|(_, words)| words.as_str()).collect::<Vec<_>>().join("\n"), &mut analyser);
+            for sentence in sentences(&text).into_iter().map(|range| &text[range]) {
+                let claim = Claim::of(sentence, &mut analyser);
+                if 3 * claim.shared(&grounds) >= claim.len().max(1) {
+                    kept.push((shorten(&redact(sentence), 600), cited.iter().map(|(id, _)| *id).collect()));
+                }
+            }
+        }
+        kept.truncate(MOST_SENTENCES);
+        Narrative { from: self.from, sentences: kept }
+    }
+}

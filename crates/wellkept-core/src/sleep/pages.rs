@@ -1,0 +1,239 @@
+//! The folder of pages: reading it, writing it, and checking it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::Serialize;
+
+use super::binding::{Binding, Leaf, State, folder};
+use super::edits::{line_key, take_in};
+use super::layout::sheets;
+use super::narrative::Narrative;
+use super::sheet::{PageKind, Pen, seal};
+use crate::knowledge::markdown;
+use crate::knowledge::space::Space;
+use crate::store::files::{Files, to_json};
+use crate::store::receipt::Actor;
+use crate::vault::change::{Batch, Change};
+use crate::vault::view::View;
+use crate::{Filter, Id, Item, ItemType, Person, Problem, Result, Standing};
+
+/// A page as it is on disk. It is made from notes, and is a source for nothing.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Page {
+    pub id: Id,
+    /// Its file within the space's `pages/`.
+    pub name: String,
+    pub title: String,
+    pub kind: PageKind,
+    /// Markdown, with relative links to other pages and to notes.
+    pub text: String,
+}
+
+/// A Markdown file in the folder, which need not be one of ours.
+pub(super) struct OnDisk {
+    bytes: Vec<u8>,
+    id: Option<Id>,
+    pub title: Option<String>,
+    pub kind: Option<PageKind>,
+    pub text: String,
+    /// It is as we wrote it, at some time.
+    is_intact: bool,
+}
+
+impl OnDisk {
+    fn parse(bytes: Vec<u8>) -> Self {
+        let (fields, text) = markdown::split(&bytes)
+            .unwrap_or_else(|_| (Default::default(), String::from_utf8_lossy(&bytes).into_owned()));
+        let field = |name: &str| fields.get(name).cloned().map(markdown::text);
+        let (id, kind) =
+            (field("page").and_then(|id| id.parse().ok()), field("kind").and_then(|kind| kind.parse().ok()));
+        Self { id, kind, title: field("title"), is_intact: field("seal") == Some(seal(&text)), text, bytes }
+    }
+}
+
+fn on_disk(files: &Files, space: &Space) -> Result<BTreeMap<String, OnDisk>> {
+    let (folder, mut pages) = (folder(space), BTreeMap::new());
+    for file in files.walk(&folder)?.into_iter().filter(|file| file.to_ascii_lowercase().ends_with(".md")) {
+        pages.extend(files.read(&file)?.map(|bytes| (file[folder.len() + 1..].to_owned(), OnDisk::parse(bytes))));
+    }
+    Ok(pages)
+}
+
+/// Whether a page with an undecided edit is left as the person wrote it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Edited {
+    Spared,
+    /// After a forget, no page can be left as it was.
+    Rewritten,
+}
+
+#[derive(Default)]
+pub(super) struct Bound {
+    pub proposals: Vec<Id>,
+    pub changed: usize,
+    pub spared: Vec<String>,
+}
+
+/// Takes in the person's edits, and then writes each page that differs from what it should be.
+pub(super) fn bind(
+    change: &Change<'_>,
+    space: &Space,
+    narratives: BTreeMap<String, Narrative>,
+    edited: Edited,
+) -> Result<Bound> {
+    let (files, kept) = (change.files(), change.vault.caller(Actor::Kept, None));
+    let (view, before) = (change.view(&kept)?, Binding::read(files, space)?);
+    let mut binding = before.clone();
+    binding.narratives.extend(narratives);
+    let (wanted, mut present) = (render(&view, space, &mut binding)?, on_disk(files, space)?);
+    present.retain(|name, page| page.id.is_some() || wanted.contains_key(name) || binding.leaves.contains_key(name));
+
+    let (mut bound, mut batch) = (Bound::default(), Batch::default());
+    let leaves = binding.leaves.values().chain(wanted.values().map(|(_, leaf)| leaf));
+    let ours: HashSet<u64> = leaves.flat_map(|leaf| leaf.lines.iter().copied()).collect();
+    for (name, page) in present.iter().filter(|(_, page)| !page.is_intact) {
+        let leaf = binding.leaves.entry(name.clone()).or_default();
+        leaf.awaits.retain(|id| {
+            view.entry(*id).is_ok_and(|entry| entry.is_some_and(|entry| entry.decided == Standing::Proposed))
+        });
+        match take_in(&view, &mut batch, space, page, &ours, leaf) {
+            Err(error) if edited == Edited::Spared => return Err(error),
+            taken => bound.proposals.extend(taken.unwrap_or_default()),
+        }
+        bound.spared.extend((edited == Edited::Spared && !leaf.awaits.is_empty()).then(|| name.clone()));
+    }
+    change.commit(&Actor::Kept, batch).or_else(|error| if edited == Edited::Spared { Err(error) } else { Ok(()) })?;
+
+    let path = |name: &String| format!("{}/{name}", folder(space));
+    let is_unwanted = |name: &&String| !wanted.contains_key(*name) && !bound.spared.contains(name);
+    let unwanted: Vec<String> = present.keys().filter(is_unwanted).map(path).collect();
+    binding.leaves.retain(|name, _| bound.spared.contains(name));
+    let mut writes = Vec::new();
+    for (name, (text, leaf)) in wanted.into_iter().filter(|(name, _)| !bound.spared.contains(name)) {
+        if present.get(&name).is_none_or(|page| page.bytes != text.as_bytes()) {
+            writes.push((path(&name), text.into_bytes()));
+        }
+        binding.leaves.insert(name, leaf);
+    }
+    bound.changed = writes.len() + unwanted.len();
+    writes.extend((binding != before).then(|| (Binding::file(space), to_json(&binding).into_bytes())));
+    // Removing comes first, for file systems on which two spellings of a name are one file.
+    unwanted.iter().try_for_each(|file| files.remove(file))?;
+    files.publish(&writes)?;
+    files.sync_folders_of(unwanted.iter().map(String::as_str))?;
+    Ok(bound)
+}
+
+/// The text and the leaf of each page that the space should have.
+fn render(view: &View<'_>, space: &Space, binding: &mut Binding) -> Result<BTreeMap<String, (String, Leaf)>> {
+    let pen = Pen::new(view, space)?;
+    let (sheets, mut narratives) = (sheets(&pen, space, binding)?, std::mem::take(&mut binding.narratives));
+    let mut pages = BTreeMap::new();
+    for sheet in sheets {
+        let narrative = narratives.remove(&sheet.name).filter(|narrative| narrative.fits(&sheet));
+        let text = sheet
+            .render(space, &narrative.as_ref().map(|narrative| narrative.render(&pen, &sheet)).unwrap_or_default());
+        binding.narratives.extend(narrative.map(|narrative| (sheet.name.clone(), narrative)));
+        let leaf = Leaf { lines: text.lines().map(line_key).collect(), notes: sheet.notes, awaits: Vec::new() };
+        pages.insert(sheet.name, (text, leaf));
+    }
+    Ok(pages)
+}
+
+/// Writes again all the pages there are, from the notes that are left.
+pub(crate) fn purge(change: &Change<'_>) -> Result<()> {
+    let (files, spaces) = (change.files(), change.catalog.spaces()?);
+    for entry in files.list("spaces")?.into_iter().filter(|entry| entry.is_folder) {
+        let pages = format!("spaces/{}/pages", entry.name);
+        match spaces.iter().find(|space| space.name == entry.name) {
+            _ if files.stamp(&pages)?.is_none() => {}
+            Some(space) => {
+                // A binding that cannot be read would otherwise be left as it is.
+                if Binding::read(files, space)? == Binding::default() {
+                    files.remove(&Binding::file(space))?;
+                }
+                bind(change, space, BTreeMap::new(), Edited::Rewritten)?;
+            }
+            None => files.remove(&pages)?,
+        }
+    }
+    Ok(())
+}
+
+/// Pages that are missing or doubled, or that state what no longer holds. Lacking a new note is no fault.
+pub(crate) fn check(view: &View<'_>) -> Result<Vec<Problem>> {
+    let mut problems = Vec::new();
+    for space in view.access.spaces.iter().filter(|space| !space.retired) {
+        let (binding, present) = (Binding::read(view.files(), space)?, on_disk(view.files(), space)?);
+        let mut report = |name: &str, fault: String| {
+            let path = view.files().path(&format!("{}/{name}", folder(space)));
+            problems.push(Problem::new(&path, None, format!("{fault}. `kept sleep` puts it right.")));
+        };
+        let has_fallen = |id: &&Id| {
+            let now = view
+                .entry(**id)
+                .ok()
+                .flatten()
+                .filter(|entry| entry.space == space.id)
+                .map(|entry| State::of(entry, view.now));
+            let then = binding.folded.get(id).filter(|then| then.stands());
+            then.is_some_and(|then| now.is_none_or(|now| !now.stands() || now.revision != then.revision))
+        };
+        for (name, leaf) in &binding.leaves {
+            let is_old = |page: &OnDisk| {
+                page.is_intact && !leaf.lines.ends_with(&page.text.lines().map(line_key).collect::<Vec<_>>())
+            };
+            match (present.get(name), leaf.notes.iter().find(has_fallen)) {
+                (None, _) => report(name, "is missing".to_owned()),
+                _ if !leaf.awaits.is_empty() => {}
+                (_, Some(note)) => report(name, format!("is stale: it states {note}, which has changed or ended")),
+                (Some(page), _) if is_old(page) => report(name, "is stale: it is from another pass".to_owned()),
+                _ => {}
+            }
+        }
+        for name in present
+            .iter()
+            .filter(|(name, page)| page.id.is_some() && !binding.leaves.contains_key(*name))
+            .map(|(name, _)| name)
+        {
+            report(name, "is a duplicate or a leftover of a page".to_owned());
+        }
+    }
+    Ok(problems)
+}
+
+impl View<'_> {
+    /// Pages show proposals, and may lag behind a note's move to a closed space, so only the person reads them.
+    fn pages(&self, space: &Space) -> Result<Vec<Page>> {
+        let page = |(name, page): (String, OnDisk)| {
+            Some(Page { id: page.id?, name, title: page.title?, kind: page.kind?, text: page.text })
+        };
+        let mut pages: Vec<Page> = match self.caller.is_person() {
+            true => on_disk(self.files(), space)?.into_iter().filter_map(page).collect(),
+            false => Vec::new(),
+        };
+        pages.sort_by_key(|page| page.kind);
+        Ok(pages)
+    }
+
+    /// The pages of the spaces asked for.
+    pub(crate) fn page_items(&self) -> Result<Vec<Item>> {
+        let mut items = Vec::new();
+        for space in self.access.spaces.iter().filter(|space| self.access.selects(space.id, None)) {
+            items.extend(self.pages(space)?.into_iter().map(|page| Item {
+                title: Some(page.title),
+                path: Some(self.files().path(&format!("{}/{}", folder(space), page.name)).display().to_string()),
+                ..Item::new(ItemType::Page, page.id.into(), space.name.clone(), page.text)
+            }));
+        }
+        Ok(items)
+    }
+}
+
+impl Person {
+    /// The index first, then the recall index, the subjects and the history.
+    pub fn pages(&self, space: &str) -> Result<Vec<Page>> {
+        self.read(&Filter::default(), |view| view.pages(view.access.space_named(space)?))
+    }
+}

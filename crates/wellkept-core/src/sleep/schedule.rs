@@ -1,0 +1,226 @@
+//! When work is due, and doing it with nobody watching.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use super::binding::Binding;
+use crate::compile::model::{Keys, Model};
+use crate::compile::passes::{Job, Log, Outcome, Pass, Run};
+use crate::knowledge::space::{Space, Upkeep};
+use crate::store::disk::Lock;
+use crate::store::receipt::Actor;
+use crate::store::settings;
+use crate::vault::view::View;
+use crate::{Caller, Error, Filter, Person, Places, Result, Vault, compile};
+
+/// Unattended compiling leaves older conversations to `kept compile`.
+const RECENT: SignedDuration = SignedDuration::from_hours(14 * 24);
+/// A conversation is compiled once it has paused, since people change their minds within one.
+const QUIET: SignedDuration = SignedDuration::from_mins(10);
+/// How often a hook looks for due work, and how often histories are looked through for what hooks missed.
+const LOOK_EVERY: SignedDuration = SignedDuration::from_mins(5);
+/// When no space is due, a hook still has importing and embedding done this often.
+const CATCH_UP_EVERY: SignedDuration = SignedDuration::from_hours(1);
+/// Importing and embedding each stop after this, and go on next time.
+const WORK_FOR: Duration = Duration::from_secs(60);
+
+/// Where one space's upkeep stands.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Schedule {
+    pub space: String,
+    pub upkeep: Upkeep,
+    /// The model elsewhere that the space has been opened to.
+    pub model_allowed: Option<String>,
+    /// Notes that the pages lack, or show as they no longer are.
+    pub waiting: usize,
+    /// Whether sleep is due.
+    pub due: bool,
+    pub running: bool,
+    /// The jobs that failed three times in a row, and wait for the person.
+    pub stopped: Vec<Job>,
+    /// The latest first.
+    pub passes: Vec<Pass>,
+}
+
+impl View<'_> {
+    fn is_due(&self, space: &Space, job: Job, log: &Log) -> Result<bool> {
+        let upkeep = &space.upkeep;
+        let pause = SignedDuration::from_mins(upkeep.pause_minutes.into());
+        let has_rested = log.latest(job).is_none_or(|pass| self.now.duration_since(pass.started).abs() >= pause);
+        if !upkeep.sleep || !has_rested || log.is_stopped(job) {
+            return Ok(false);
+        }
+        if job == Job::Compile {
+            let by_model = upkeep.unattended_model && !matches!(Model::configured(self.files(), &|_| None), Ok(None));
+            let has_paused = |placed: &crate::cache::catalog::Placed| self.now.duration_since(placed.recorded) >= QUIET;
+            let unread = self.unread(space.id, by_model, Some(recent(self.now)))?;
+            let is_ready = unread.iter().any(|unread| unread.segments.iter().all(|(placed, _)| has_paused(placed)));
+            return Ok(is_ready && self.room_in_queue(space.id)? > 0);
+        }
+        let waiting = Binding::read(self.files(), space)?.waiting(self, space)?;
+        let patience = SignedDuration::from_hours(upkeep.waiting_hours.into());
+        let is_overdue = waiting.iter().any(|since| self.now.duration_since(*since) >= patience);
+        Ok(is_overdue || waiting.len() >= upkeep.waiting_notes as usize)
+    }
+
+    /// A line for each job that has stopped.
+    pub(crate) fn stopped_jobs(&self) -> Result<Vec<String>> {
+        let mut lines = Vec::new();
+        for space in self.access.spaces.iter().filter(|space| !space.retired) {
+            let log = Log::read(self.files(), space.id)?;
+            let stopped = [Job::Compile, Job::Sleep].into_iter().filter(|job| log.is_stopped(*job));
+            lines.extend(stopped.filter_map(|job| log.latest(job)).map(|Pass { job, outcome, .. }| {
+                format!(
+                    "Unattended {job} has stopped in the space {0} after three failures in a row; the last was \
+                     {outcome}. Then run `kept sleep --resume --space {0}`.",
+                    space.name
+                )
+            }));
+        }
+        Ok(lines)
+    }
+}
+
+impl Person {
+    pub fn schedules(&self) -> Result<Vec<Schedule>> {
+        self.read(&Filter::default(), |view| {
+            let schedule = |space: &Space| {
+                let log = Log::read(view.files(), space.id)?;
+                Ok(Schedule {
+                    space: space.name.clone(),
+                    upkeep: space.upkeep,
+                    model_allowed: space.model_allowed.clone(),
+                    waiting: Binding::read(view.files(), space)?.waiting(view, space)?.len(),
+                    due: view.is_due(space, Job::Sleep, &log)?,
+                    running: log.passes.last().is_some_and(|pass| pass.outcome == Outcome::Running),
+                    stopped: [Job::Compile, Job::Sleep].into_iter().filter(|job| log.is_stopped(*job)).collect(),
+                    passes: log
+                        .passes
+                        .into_iter()
+                        .rev()
+                        .map(|pass| Pass { space: space.name.clone(), ..pass })
+                        .collect(),
+                })
+            };
+            view.access.spaces.iter().filter(|space| !space.retired).map(schedule).collect()
+        })
+    }
+}
+
+impl Vault {
+    /// Whether a hook should start a process for [`Vault::run_due`]. It looks only every few minutes.
+    pub fn wants_upkeep(&self) -> Result<bool> {
+        if !self.is_time_for("hook")? {
+            return Ok(false);
+        }
+        let caught_up: Option<Timestamp> = self.files.read_state(&stamp("import"))?;
+        if caught_up.is_some_and(|then| self.clock.instant().duration_since(then) >= CATCH_UP_EVERY) {
+            return Ok(true);
+        }
+        self.caller(Actor::Kept, None).read(&Filter::default(), |view| {
+            for space in view.access.spaces.iter().filter(|space| !space.retired) {
+                let log = Log::read(view.files(), space.id)?;
+                if view.is_due(space, Job::Compile, &log)? || view.is_due(space, Job::Sleep, &log)? {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        })
+    }
+
+    /// Imports and embeds what is new, and then compiles and sleeps each space that is due.
+    pub fn run_due(&self, places: Option<&Places>, keys: Keys<'_>) -> Result<Vec<Pass>> {
+        if !settings::exists(&self.files)? {
+            return Ok(Vec::new());
+        }
+        let (kept, mut passes) = (self.caller(Actor::Kept, None), Vec::new());
+        if self.is_time_for("import")? {
+            kept.catch_up(places)?;
+        }
+        let model = Model::configured(&self.files, keys);
+        for space in kept.spaces_to_tend(&Filter::default())? {
+            for job in [Job::Compile, Job::Sleep] {
+                passes.extend(kept.run_if_due(&space, job, &model)?);
+            }
+        }
+        Ok(passes)
+    }
+
+    /// Whether a few minutes have passed since this last said so.
+    fn is_time_for(&self, purpose: &str) -> Result<bool> {
+        let (file, now) = (stamp(purpose), self.clock.instant());
+        let last: Option<Timestamp> = self.files.read_state(&file)?;
+        let is_time =
+            settings::exists(&self.files)? && last.is_none_or(|last| now.duration_since(last).abs() >= LOOK_EVERY);
+        if is_time {
+            self.files.write_state(&file, &now)?;
+        }
+        Ok(is_time)
+    }
+}
+
+impl Caller {
+    /// Only from tools that the person has imported from before. How it went is recorded as for a hook.
+    fn catch_up(&self, places: Option<&Places>) -> Result<()> {
+        let known = self.status(&Filter::default())?.tools;
+        if let Some(places) = places {
+            let histories = places.histories();
+            for tool in known.keys().filter(|tool| histories.iter().any(|(owner, path)| owner == tool && path.is_dir()))
+            {
+                self.vault
+                    .log_capture(tool, self.vault.capture(None, Some((tool, places)), Instant::now() + WORK_FOR))?;
+            }
+        }
+        self.revise_documents()?;
+        self.index(false)?;
+        let deadline = Instant::now() + WORK_FOR;
+        self.embed(&mut |_| if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+            .map(drop)
+    }
+
+    fn run_if_due(&self, space: &Space, job: Job, model: &Result<Option<Model>>) -> Result<Option<Pass>> {
+        let Some(_slot) = self.free_slot(space.upkeep.at_once)? else { return Ok(None) };
+        let is_due = |log: &Log| self.read(&Filter::default(), |view| view.is_due(space, job, log));
+        if !is_due(&Log::read(self.files(), space.id)?)? {
+            return Ok(None);
+        }
+        let run = match Run::new(&self.vault, space, job, true) {
+            Err(Error::Refused(_)) => return Ok(None),
+            run => run?,
+        };
+        // Another process may have finished this very pass in the meantime.
+        if !is_due(&run.log)? {
+            return Ok(None);
+        }
+        let model = match model {
+            _ if !space.upkeep.unattended_model => None,
+            Ok(model) => model.as_ref(),
+            Err(error) => return run.record(|_| Err(Error::Invalid(error.to_string()).into())).map(Some),
+        };
+        let (mut proposals, mut notices) = (Vec::new(), Vec::new());
+        match job {
+            Job::Compile => {
+                compile::pass(run, model, Some(recent(self.clock().instant())), &mut proposals, &mut notices)
+            }
+            Job::Sleep => super::pass(run, model, &mut proposals, &mut notices),
+        }
+        .map(Some)
+    }
+
+    /// A place among the unattended passes that may run at once, across processes.
+    fn free_slot(&self, at_once: u32) -> Result<Option<Lock>> {
+        (0..at_once).find_map(|slot| self.files().try_lock(&format!(".local/due/slot-{slot}")).transpose()).transpose()
+    }
+}
+
+fn stamp(purpose: &str) -> String {
+    format!(".local/due/{purpose}.json")
+}
+
+fn recent(now: Timestamp) -> Timestamp {
+    now.checked_sub(RECENT).unwrap_or(now)
+}

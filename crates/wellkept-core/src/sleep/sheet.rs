@@ -1,0 +1,164 @@
+//! One page in the making, and how notes and links are written on it.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use super::binding::folder;
+use super::subjects::OPENING_LETTERS;
+use crate::id::{Noun, fingerprint};
+use crate::knowledge::entry::Entry;
+use crate::knowledge::space::Space;
+use crate::knowledge::{markdown, vocabulary};
+use crate::vault::view::View;
+use crate::vault::working_copy;
+use crate::{Attention, Basis, Id, Result, Standing, shorten, visible};
+
+vocabulary! {
+    pub enum PageKind { Index, Recall, Subject, Unsorted, Month, Year }
+}
+
+/// What stands between a statement and its particulars, by which an edit is traced to its note.
+pub(super) const PARTICULARS: &str = " — *";
+const MARKUP: &str = "\\`*_[]<>#$~%=&|";
+
+pub(super) struct Sheet<'a> {
+    /// Its file within the folder of pages.
+    pub name: String,
+    pub kind: PageKind,
+    pub title: String,
+    pub body: String,
+    pub leaves_out: String,
+    /// The notes that it states.
+    pub notes: Vec<Id>,
+    /// The accepted notes that a model may sum up at its head.
+    pub sources: Vec<&'a Entry>,
+}
+
+impl Sheet<'_> {
+    pub(super) fn new(name: &str, kind: PageKind, title: &str, leaves_out: &str) -> Self {
+        let (name, title, leaves_out) = (name.to_owned(), title.to_owned(), leaves_out.to_owned());
+        Self { name, kind, title, body: String::new(), leaves_out, notes: Vec::new(), sources: Vec::new() }
+    }
+
+    pub(super) fn paragraph(&mut self, text: &str) {
+        _ = write!(self.body, "{text}\n\n");
+    }
+
+    /// A heading over a list, or nothing if the list is empty.
+    pub(super) fn list(&mut self, heading: &str, lines: impl IntoIterator<Item = String>) {
+        let lines: String = lines.into_iter().map(|line| format!("- {line}\n")).collect();
+        if !lines.is_empty() {
+            _ = write!(self.body, "## {heading}\n\n{lines}\n");
+        }
+    }
+
+    /// A link to another page.
+    pub(super) fn link(&self, label: &str, page: &str) -> String {
+        format!("[{}]({}{})", inert(label), self.way_up(), address(page))
+    }
+
+    fn way_up(&self) -> String {
+        "../".repeat(self.name.matches('/').count())
+    }
+
+    /// The file. It carries a fingerprint of its text, which tells an old page from an edited one.
+    pub(super) fn render(&self, space: &Space, narrative: &str) -> String {
+        let home = if self.kind == PageKind::Index {
+            String::new()
+        } else {
+            format!(" Back to {}.", self.link(&space.name, "index.md"))
+        };
+        let text =
+            format!("# {}\n\n{narrative}{}---\n\nLeft out: {}{home}", inert(&self.title), self.body, self.leaves_out);
+        let id = Id::derived(Noun::Page, &[&space.id.to_string(), &self.name]);
+        let front = serde_json::json!({"page": id, "kind": self.kind, "title": self.title, "seal": seal(&text)});
+        markdown::join(&front, &text)
+    }
+}
+
+pub(super) fn seal(text: &str) -> String {
+    format!("x{:016x}", fingerprint(&[text]))
+}
+
+/// Writes notes onto sheets.
+pub(super) struct Pen<'a> {
+    pub view: &'a View<'a>,
+    /// Each note's file, from the folder of pages.
+    files: HashMap<Id, String>,
+}
+
+impl<'a> Pen<'a> {
+    pub(super) fn new(view: &'a View<'a>, space: &Space) -> Result<Self> {
+        let within = folder(space).trim_end_matches("pages").to_owned();
+        let relative = |(id, name): (Id, String)| Some((id, format!("../{}", address(name.strip_prefix(&within)?))));
+        Ok(Self { view, files: working_copy::paths(view.files())?.into_iter().filter_map(relative).collect() })
+    }
+
+    pub(super) fn section(&self, sheet: &mut Sheet<'_>, heading: &str, notes: &[&Entry]) -> Result<()> {
+        let lines = notes.iter().map(|entry| self.statement(sheet, entry)).collect::<Result<Vec<_>>>()?;
+        sheet.list(heading, lines);
+        sheet.notes.extend(notes.iter().map(|entry| entry.id()));
+        Ok(())
+    }
+
+    fn statement(&self, sheet: &Sheet<'_>, entry: &Entry) -> Result<String> {
+        let (note, citation) = (&entry.note, self.citation(sheet, entry.id()));
+        let words = inert(&shorten(&note.text, OPENING_LETTERS));
+        let mut line = format!("{words}{PARTICULARS}{}* {citation}", inert(&self.particulars(entry)?.join(", ")));
+        if sheet.kind != PageKind::Recall && sheet.kind != PageKind::Year {
+            let reasons = note.details.rationale.iter().map(|why| ("Because", why));
+            for (label, words) in reasons.chain(note.details.dissent.iter().map(|dissent| ("Dissent", dissent))) {
+                _ = write!(line, "\n  - {label}: {} {citation}", inert(&shorten(words, OPENING_LETTERS)));
+            }
+        }
+        Ok(line)
+    }
+
+    fn particulars(&self, entry: &Entry) -> Result<Vec<String>> {
+        let note = &entry.note;
+        let mut words = vec![note.kind.to_string(), self.date(entry).to_string()];
+        words.extend(note.project.as_ref().map(|project| project.name.clone()));
+        words.extend((note.basis == Basis::Inferred).then(|| note.basis.to_string()));
+        words.extend(match entry.standing(self.view.now) {
+            Standing::Accepted => None,
+            Standing::Proposed => Some("UNREVIEWED".to_owned()),
+            ended => Some(ended.to_string()),
+        });
+        words.extend(entry.closed.map(|_| "closed".to_owned()));
+        words.extend((entry.attention() != Attention::Active).then(|| entry.attention().to_string()));
+        words.extend(self.view.concerns(entry)?.iter().map(|concern| concern.flag.to_string()));
+        words.dedup();
+        Ok(words)
+    }
+
+    /// A note that has ended has no file, and is opened with `kept show`.
+    pub(super) fn citation(&self, sheet: &Sheet<'_>, note: Id) -> String {
+        self.files.get(&note).map_or_else(|| format!("[{note}]"), |file| format!("[{note}]({}{file})", sheet.way_up()))
+    }
+
+    pub(super) fn date(&self, entry: &Entry) -> jiff::civil::Date {
+        self.view.caller.clock().zone().to_datetime(entry.note.start()).date()
+    }
+}
+
+/// Stored text on one line, and with nothing that Markdown or Obsidian would act on.
+pub(super) fn inert(text: &str) -> String {
+    let line = visible(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    line.chars().flat_map(|letter| MARKUP.contains(letter).then_some('\\').into_iter().chain([letter])).collect()
+}
+
+/// The text that [`inert`] was given.
+pub(super) fn unescaped(text: &str) -> String {
+    let (mut plain, mut letters) = (String::new(), text.chars().peekable());
+    while let Some(letter) = letters.next() {
+        plain.push(letters.next_if(|next| letter == '\\' && MARKUP.contains(*next)).unwrap_or(letter));
+    }
+    plain
+}
+
+fn address(path: &str) -> String {
+    let is_plain = |letter: char| !letter.is_ascii() || letter.is_ascii_alphanumeric() || "-_./".contains(letter);
+    path.chars()
+        .map(|letter| if is_plain(letter) { letter.to_string() } else { format!("%{:02X}", letter as u8) })
+        .collect()
+}

@@ -1,0 +1,248 @@
+//! What the librarian would change, as proposals. None is made twice, so a rejection is final.
+
+use std::collections::{BTreeSet, HashSet};
+
+use jiff::SignedDuration;
+use rustc_hash::FxHashMap;
+
+use super::subjects::Subject;
+use crate::compile::claim::{Likeness, contraction, is_in};
+use crate::compile::known::Known;
+use crate::compile::prose::sentences;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::space::Space;
+use crate::vault::change::Batch;
+use crate::vault::view::View;
+use crate::{Attention, Draft, Error, Flag, Id, Kind, Motion, Relation, Result, Standing};
+
+/// A space with fewer notes has not yet shown what it is for.
+const NOTES_FOR_GUIDANCE: usize = 15;
+const GUIDANCE_REST: SignedDuration = SignedDuration::from_hours(30 * 24);
+const GUIDANCE_OPENING: &str = "Read this space when the work concerns ";
+
+struct Tidier<'a> {
+    view: &'a View<'a>,
+    batch: &'a mut Batch,
+    space: &'a Space,
+    /// The notes that the person or a proposal has already had a word about, with what it concerned.
+    spoken_for: HashSet<(Id, Option<Id>)>,
+    room: usize,
+    proposals: Vec<Id>,
+}
+
+/// Proposes, the most pressing first, as much as the queue has room for. The next pass finds the rest again.
+pub(super) fn propose(view: &View<'_>, batch: &mut Batch, space: &Space) -> Result<(Vec<Id>, bool)> {
+    let motions = view.entries_in(space.id)?.filter_map(|entry| entry.note.motion.as_ref());
+    let spoken_for = motions.flat_map(|motion| match *motion {
+        Motion::Attend { note, .. } => vec![(note, None)],
+        Motion::Link { from, to, .. } => vec![(from.id, Some(to.id)), (to.id, Some(from.id))],
+        _ => Vec::new(),
+    });
+    let room = view.room_in_queue(space.id)?;
+    let mut tidier = Tidier { view, batch, space, spoken_for: spoken_for.collect(), room, proposals: Vec::new() };
+    if room > 0 {
+        let mut notes = view.filed(space)?;
+        notes.retain(|entry| is_active(view, entry));
+        let subjects = view.subjects(space)?;
+        tidier.compare(&notes)?;
+        notes.iter().try_for_each(|entry| tidier.retire(entry))?;
+        tidier.split(&notes, &subjects)?;
+        tidier.guide(&notes, &subjects)?;
+    }
+    let is_full = tidier.is_full();
+    Ok((tidier.proposals, is_full))
+}
+
+fn is_active(view: &View<'_>, entry: &Entry) -> bool {
+    entry.standing(view.now) == Standing::Accepted && entry.attention() == Attention::Active && entry.closed.is_none()
+}
+
+impl Tidier<'_> {
+    fn is_full(&self) -> bool {
+        self.proposals.len() >= self.room
+    }
+
+    /// Finds notes that repeat, include or contradict one another.
+    fn compare(&mut self, notes: &[&Entry]) -> Result<()> {
+        let (view, mut known) = (self.view, Known::default());
+        for &entry in notes {
+            let held = known.hold(entry, view.now);
+            let earlier =
+                known.like(&held.claim, held.project).into_iter().filter(|(_, other)| other.project == held.project);
+            let closest = earlier.map(|(likeness, other)| (likeness, other.id)).next();
+            let is_repeat = matches!(closest, Some((Likeness::Same | Likeness::Narrower, _)));
+            if let Some((likeness, other)) = closest.filter(|_| !self.is_full()) {
+                self.reconcile(entry, likeness, view.accepted(other)?)?;
+            }
+            if !is_repeat {
+                known.add(held);
+            }
+        }
+        Ok(())
+    }
+
+    fn reconcile(&mut self, later: &Entry, likeness: Likeness, earlier: &Entry) -> Result<()> {
+        let is_linked = self.view.stated_edges(later.id())?.any(|edge| edge.other_end(later.id()).id == earlier.id());
+        let is_claim = |entry: &Entry| !entry.note.kind.can_close();
+        match likeness {
+            _ if is_linked => Ok(()),
+            Likeness::Opposed if is_claim(later) && is_claim(earlier) => {
+                self.link(later, Relation::Challenges, earlier, "One seems to deny what the other says.")
+            }
+            _ if later.note.kind != earlier.note.kind => Ok(()),
+            Likeness::Same if self.is_protected(later)? => {
+                self.rest(earlier, &format!("{} says the same.", later.id()))
+            }
+            Likeness::Same => self.rest(later, &format!("{} says the same.", earlier.id())),
+            Likeness::Fuller => self.merge(earlier, later),
+            Likeness::Narrower => self.merge(later, earlier),
+            _ => Ok(()),
+        }
+    }
+
+    fn merge(&mut self, lesser: &Entry, fuller: &Entry) -> Result<()> {
+        if self.is_protected(lesser)? {
+            return Ok(());
+        }
+        self.link(fuller, Relation::Supersedes, lesser, "Merges two notes: the first says all that the second does.")
+    }
+
+    fn retire(&mut self, entry: &Entry) -> Result<()> {
+        let concerns = self.view.concerns(entry)?;
+        match concerns.iter().find(|concern| concern.flag == Flag::Stale && !concern.reaffirmed) {
+            Some(concern) => self.rest(entry, &format!("It is stale: {}.", concern.reason)),
+            None => Ok(()),
+        }
+    }
+
+    /// Each part quotes its sentence. The whole is let rest only once every part is accepted, so nothing can be lost.
+    fn split(&mut self, notes: &[&Entry], subjects: &[Subject<'_>]) -> Result<()> {
+        let mut names = FxHashMap::<Id, Vec<&str>>::default();
+        for subject in subjects {
+            subject.notes.iter().for_each(|entry| names.entry(entry.id()).or_default().push(&subject.name));
+        }
+        let mut known = Known::default();
+        for entry in
+            notes.iter().filter(|entry| matches!(entry.note.kind, Kind::Fact | Kind::Preference | Kind::Decision))
+        {
+            let Some(names) = names.get(&entry.id()).filter(|names| names.len() > 1 && !self.is_full()) else {
+                continue;
+            };
+            let parts = separable_parts(&entry.note.text, names, &mut known);
+            if parts.is_empty() || self.is_protected(entry)? {
+                continue;
+            }
+            let quoting = self.view.stated_edges(entry.id())?.filter(|edge| edge.quoted && edge.to.id == entry.id());
+            let made: Vec<&Entry> = quoting.filter_map(|edge| self.view.entry(edge.from.id).ok().flatten()).collect();
+            if made.is_empty() && self.proposals.len() + parts.len() <= self.room {
+                parts.into_iter().try_for_each(|part| self.propose_part(entry, part))?;
+            } else if made.len() == parts.len() && made.iter().all(|part| is_active(self.view, part)) {
+                self.rest(entry, "It has been split into notes of one claim each.")?;
+            }
+        }
+        Ok(())
+    }
+
+    fn propose_part(&mut self, whole: &Entry, part: std::ops::Range<usize>) -> Result<()> {
+        let note = &whole.note;
+        let draft = Draft {
+            kind: Some(note.kind),
+            basis: Some(note.basis),
+            space: Some(self.space.id.to_string()),
+            project: note.project.as_ref().map(|project| project.key.clone()),
+            cites: vec![(whole.citation().narrowed(part.clone()).to_string(), None)],
+            valid_from: Some(note.start()),
+            valid_until: note.valid_until,
+            ..Draft::new(&note.text[part])
+        };
+        match self.view.add_draft(self.batch, &draft) {
+            Err(Error::Refused(_) | Error::Invalid(_)) => {}
+            made => self.proposals.push(made?),
+        }
+        Ok(())
+    }
+
+    /// Guidance says when to read the space, so it should name what the space has come to be about.
+    fn guide(&mut self, notes: &[&Entry], subjects: &[Subject<'_>]) -> Result<()> {
+        let (view, guidance) = (self.view, &self.space.guidance);
+        let own: Vec<&str> = guidance.lines().filter(|line| !line.starts_with(GUIDANCE_OPENING)).collect();
+        let said = format!("{} {}", self.space.purpose, own.join(" ")).to_lowercase();
+        let accepted = |subject: &'_ Subject<'_>| {
+            subject.notes.iter().filter(|entry| is_active(view, entry)).map(|entry| entry.id()).collect()
+        };
+        let mut main: Vec<(&str, Vec<Id>)> =
+            subjects.iter().map(|subject| (subject.name.as_str(), accepted(subject))).collect();
+        main.retain(|(name, notes)| notes.len() >= 3 && !said.contains(&name.to_lowercase()));
+        main.sort_by_key(|(_, notes)| std::cmp::Reverse(notes.len()));
+        main.truncate(6);
+        main.sort();
+        let names: Vec<&str> = main.iter().map(|(name, _)| *name).collect();
+        let text = format!("{}\n{GUIDANCE_OPENING}{}.", own.join("\n"), names.join(", ")).trim().to_owned();
+
+        let mut earlier =
+            view.entries_in(self.space.id)?.filter(|entry| matches!(entry.note.motion, Some(Motion::Guide { .. })));
+        let is_too_soon = earlier.any(|entry| {
+            entry.decided == Standing::Proposed
+                || entry.note.text == text
+                || view.now.duration_since(entry.first().at) < GUIDANCE_REST
+        });
+        if notes.len() < NOTES_FOR_GUIDANCE || main.len() < 2 || is_too_soon || text == *guidance || self.is_full() {
+            return Ok(());
+        }
+        let drawn_from = main.iter().map(|(_, notes)| notes[0]).collect::<BTreeSet<_>>().into_iter().collect();
+        self.proposals.push(view.add_motion(
+            self.batch,
+            Motion::Guide { drawn_from, replaces: guidance.clone() },
+            &text,
+        )?);
+        Ok(())
+    }
+
+    /// Contrary evidence, reasons and dissent are what a tidy memory loses first and needs most.
+    fn is_protected(&self, entry: &Entry) -> Result<bool> {
+        let (details, text) = (&entry.note.details, entry.note.text.to_lowercase());
+        let argues = |relation| matches!(relation, Relation::Challenges | Relation::Qualifies);
+        let is_argument = self
+            .view
+            .stated_edges(entry.id())?
+            .any(|edge| argues(edge.relation) || edge.relation == Relation::Supports && edge.from.id == entry.id());
+        let has_reasons = details.rationale.is_some() || !details.alternatives.is_empty() || text.contains("because");
+        let is_contested = self.view.concerns(entry)?.iter().any(|concern| concern.flag == Flag::Contested);
+        Ok(is_argument || has_reasons || is_contested || !details.dissent.is_empty() || entry.note.kind.can_close())
+    }
+
+    fn rest(&mut self, entry: &Entry, reason: &str) -> Result<()> {
+        if !self.is_full() && !self.is_protected(entry)? && self.spoken_for.insert((entry.id(), None)) {
+            let motion = Motion::Attend { note: entry.id(), attention: Attention::Dormant };
+            self.proposals.push(self.view.add_motion(self.batch, motion, reason)?);
+        }
+        Ok(())
+    }
+
+    fn link(&mut self, from: &Entry, relation: Relation, to: &Entry, reason: &str) -> Result<()> {
+        if self.spoken_for.insert((from.id(), Some(to.id()))) {
+            let motion = Motion::Link { from: from.id().into(), relation, to: to.id().into() };
+            self.proposals.push(self.view.add_motion(self.batch, motion, reason)?);
+        }
+        Ok(())
+    }
+}
+
+/// The note's sentences, if each stands alone and is about subjects that no other is about.
+fn separable_parts(text: &str, subjects: &[&str], known: &mut Known) -> Vec<std::ops::Range<usize>> {
+    const LEANING: &str = "it its it's they their this that that's these those he she so but and also then otherwise";
+    let (parts, mut taken) = (sentences(text), HashSet::new());
+    let is_all_prose = parts.iter().map(|part| part.len() + 4).sum::<usize>() >= text.len();
+    let mut stands_alone = |part: &std::ops::Range<usize>| {
+        let claim = known.claim(&text[part.clone()]);
+        let about: Vec<&str> = subjects.iter().copied().filter(|name| known.claim(name).shared(&claim) > 0).collect();
+        !is_in(LEANING, &contraction(text, part.start))
+            && !about.is_empty()
+            && about.into_iter().all(|name| taken.insert(name))
+    };
+    if (2..=5).contains(&parts.len()) && is_all_prose && parts.iter().all(&mut stands_alone) {
+        parts
+    } else {
+        Vec::new()
+    }
+}

@@ -1,0 +1,87 @@
+//! The recall index: the few notes most worth having at hand, in four tiers.
+
+use jiff::SignedDuration;
+
+use super::is_filed;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::vocabulary;
+use crate::recall::usage::Usage;
+use crate::vault::view::View;
+use crate::{Attention, Kind, Result, Standing};
+
+const CORE: usize = 12;
+const TIER: usize = 15;
+/// A fact that is opened on a few days outweighs a decision that never is.
+const WEIGHT_OF_USE: f32 = 2.5;
+const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+vocabulary! {
+    pub enum Tier {
+        /// The earliest accepted instructions and preferences. Nothing displaces one but the person.
+        Core,
+        /// The weightiest and most used of the rest.
+        Proven,
+        /// What is open, and then what is next in weight.
+        Current,
+        /// What arrived this week.
+        New,
+    }
+}
+
+impl View<'_> {
+    /// The index of the spaces and projects asked for, as they stand now, in order.
+    pub(crate) fn recall_index(&self) -> Result<Vec<(Tier, &Entry)>> {
+        self.tiers(self.entries()?.filter(|entry| is_filed(entry)))
+    }
+
+    pub(super) fn tiers<'e>(&self, notes: impl Iterator<Item = &'e Entry>) -> Result<Vec<(Tier, &'e Entry)>> {
+        let is_eligible = |entry: &&Entry| {
+            let stands = match entry.standing(self.now) {
+                Standing::Accepted => {
+                    entry.held_at(self.now) || entry.note.valid_from.is_none() && entry.end().is_none()
+                }
+                standing => standing == Standing::Proposed && !entry.note.kind.governs(),
+            };
+            stands && entry.attention() == Attention::Active && entry.closed.is_none()
+        };
+        let mut rest: Vec<&Entry> = notes.filter(is_eligible).collect();
+        let mut index = Vec::new();
+        let mut fill = |rest: &mut Vec<&'e Entry>, tier: Tier, room: usize, fits: &dyn Fn(&Entry) -> bool| {
+            let room = room - index.iter().filter(|(filled, _)| *filled == tier).count();
+            index.extend(rest.extract_if(.., |entry| fits(entry)).take(room).map(|entry| (tier, entry)));
+        };
+        let is_accepted = |entry: &Entry| entry.decided == Standing::Accepted;
+
+        rest.sort_by_key(|entry| entry.accepted);
+        fill(&mut rest, Tier::Core, CORE, &|entry| {
+            is_accepted(entry) && matches!(entry.note.kind, Kind::Instruction | Kind::Preference)
+        });
+
+        let usage = Usage::read(self)?;
+        let weigh =
+            |entry: &'e Entry| Ok((importance(entry) + WEIGHT_OF_USE * usage.strength(self, entry.id())?, entry));
+        let mut weighed: Vec<(f32, &Entry)> = rest.into_iter().rev().map(weigh).collect::<Result<_>>()?;
+        weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut rest: Vec<&Entry> = weighed.into_iter().map(|(_, entry)| entry).collect();
+        fill(&mut rest, Tier::New, TIER, &|entry| self.now.duration_since(entry.first().at) < WEEK);
+        fill(&mut rest, Tier::Current, TIER, &|entry| is_accepted(entry) && entry.note.kind.can_close());
+        fill(&mut rest, Tier::Proven, TIER, &|entry| is_accepted(entry) && !entry.note.kind.can_close());
+        fill(&mut rest, Tier::Current, TIER, &is_accepted);
+        index.sort_by_key(|(tier, _)| *tier);
+        Ok(index)
+    }
+}
+
+/// How much it would cost not to know this. How often it was said does not count.
+pub(crate) fn importance(entry: &Entry) -> f32 {
+    let details = &entry.note.details;
+    let of_kind = match entry.note.kind {
+        Kind::Instruction => 4.0,
+        Kind::Decision | Kind::Preference => 3.0,
+        Kind::Thread | Kind::Plan => 2.5,
+        Kind::Fact => 2.0,
+        _ => 1.0,
+    };
+    let bonuses = [entry.decided == Standing::Accepted, details.rationale.is_some(), !details.dissent.is_empty()];
+    of_kind + 0.5 * bonuses.into_iter().filter(|applies| *applies).count() as f32
+}
