@@ -1,5 +1,6 @@
 //! Brings the word index up to the catalog, and the vectors in line with it. The caller holds the lock.
 
+use tantivy::merge_policy::LogMergePolicy;
 use tantivy::schema::{FAST, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use tantivy::{Index, IndexWriter, TantivyDocument};
@@ -31,8 +32,7 @@ pub(crate) fn catch_up(files: &Files, catalog: &Catalog) -> Result<()> {
     }
     let folder = words::folder(catalog);
     let (index, extent) = words::committed(files, catalog).map_or_else(|| create(files, &folder), Ok)?;
-    index.tokenizers().register(ANALYSER, Terms::default());
-    let mut indexer = Indexer::new(index.writer_with_num_threads(1, MEMORY)?, extent.clone());
+    let mut indexer = Indexer::new(writer(&index)?, extent.clone());
     for arrival in catalog.arrivals_after(extent.arrivals)? {
         indexer.take(texts::of(files, catalog, &arrival)?)?;
     }
@@ -41,6 +41,18 @@ pub(crate) fn catch_up(files: &Files, catalog: &Catalog) -> Result<()> {
         return Ok(());
     }
     Words::open(files, catalog)?.map_or(Ok(()), |words| vectors::carry_over(files, &words))
+}
+
+fn writer(index: &Index) -> Result<IndexWriter> {
+    // A merge takes time and memory by the size of its segments. So a new turn is not merged into a whole import,
+    // and large segments are left as they are.
+    let mut merging = LogMergePolicy::default();
+    merging.set_min_layer_size(500);
+    merging.set_max_docs_before_merge(50_000);
+    index.tokenizers().register(ANALYSER, Terms::default());
+    let writer = index.writer_with_num_threads(1, MEMORY)?;
+    writer.set_merge_policy(Box::new(merging));
+    Ok(writer)
 }
 
 fn create(files: &Files, folder: &str) -> Result<(Index, Extent)> {
