@@ -66,6 +66,7 @@ impl Wanted {
 impl Caller {
     /// Keeps files, or the files in folders, whole. One that is kept already gets a new revision if it has changed.
     pub fn add(&self, paths: &[PathBuf], space: Option<&str>, progress: &mut dyn FnMut(&Path)) -> Result<Added> {
+        self.check_is_local()?;
         let (mut added, mut wanted, mut seen) = (Added::default(), Vec::new(), HashSet::new());
         let roots: Vec<_> = paths.iter().filter_map(|path| self.root(path, &mut added.problems)).collect();
         for root in &roots {
@@ -79,6 +80,20 @@ impl Caller {
         added.failed = roots.len() < paths.len() || !roots.iter().all(|root| folders.contains(root.as_path()));
         let everywhere = Filter { everywhere: true, ..Filter::default() };
         added.items = self.read(&everywhere, |view| view.found(kept.iter().map(|(_, id)| *id)))?.items;
+        Ok(added)
+    }
+
+    /// Keeps a file under its bare name, which no later import can follow to a file on disk.
+    pub(super) fn add_copy(&self, copy: &Path, space: Option<&str>) -> Result<Added> {
+        let (mut added, path) = (Added::default(), PathBuf::from(copy.file_name().unwrap_or_default()));
+        match document::open(copy) {
+            Ok(contents) => {
+                let file = Wanted { path, stamp: Stamp::default(), space: space.map(str::to_owned), is_named: true };
+                let kept = self.seal_documents(vec![(file, contents)], &mut added)?;
+                added.items = self.read(&Filter::default(), |view| view.found(kept.iter().map(|(_, id)| *id)))?.items;
+            }
+            Err(reason) => added.problems.push(Problem::new(&path, None, reason)),
+        }
         Ok(added)
     }
 
@@ -139,7 +154,7 @@ impl Caller {
         let (view, mut followed) = (change.view(self)?, self.files().read_state::<Followed>(FOLLOWED)?);
         let mut spaces = BTreeMap::new();
         for (file, contents) in read {
-            let project = file.path.parent().and_then(Project::of_repository);
+            let project = file.path.parent().filter(|folder| folder.is_absolute()).and_then(Project::of_repository);
             let routed = || route(view.access.spaces.iter(), project.as_ref()).to_string();
             let name = file.space.clone().unwrap_or_else(routed);
             let space = spaces.get(&name).cloned().map_or_else(|| view.space_for_documents(&mut batch, &name), Ok)?;

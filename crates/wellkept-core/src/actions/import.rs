@@ -64,6 +64,7 @@ impl Caller {
         space: Option<&str>,
         progress: &mut dyn FnMut(&Imported),
     ) -> Result<Imported> {
+        self.check_is_local()?;
         let view = self.view(&Filter::default())?;
         let chosen = space.map(|name| view.space_for_conversations(name).map(|space| space.id)).transpose()?;
         let bookmarks = view.catalog.folder.clone().map(|folder| Catalog::open(self.files(), folder)).transpose()?;
@@ -76,6 +77,20 @@ impl Caller {
         let documents = self.revise_documents()?;
         intake.report.revised = documents.revised;
         intake.report.problems.extend(documents.problems);
+        Ok(intake.report)
+    }
+
+    /// Seals turns that are sent as they happen, in the neutral format. Sending one again adds nothing.
+    pub fn receive(&self, turns: &mut dyn Read, space: Option<&str>) -> Result<Imported> {
+        self.check_may(crate::Verb::Capture)?;
+        let view = self.view(&Filter::default())?;
+        let granted = self.token.as_ref().and_then(|token| token.spaces.first()).map(ToString::to_string);
+        let chosen = space.or(granted.as_deref()).map(|name| view.space_for_conversations(name)).transpose()?;
+        drop(view);
+        let mut progress = |_: &Imported| ();
+        let mut intake = Intake::new(self, chosen.map(|space| space.id), None, &mut progress)?;
+        intake.read(ImportFrom::Stream(turns))?;
+        intake.flush()?;
         Ok(intake.report)
     }
 

@@ -65,8 +65,13 @@ impl Sink for Intake<'_> {
         if heading.folder.as_ref().is_some_and(is_own_run) {
             return Ok(());
         }
+        // A token's conversations are its own, so that it can neither add to another's nor learn of them.
+        let token = self.caller.token.as_ref();
+        let renamed = token.map(|token| Heading { tool: token.author(), folder: None, ..heading.clone() });
+        let (heading, is_vouched_for) =
+            (renamed.as_ref().unwrap_or(heading), self.caller.is_person() || token.is_some());
         // Any program can write the neutral format or a pipe, so an agent's word that the person spoke is not taken.
-        let is_hearsay = !self.caller.is_person() && (heading.tool == "neutral" || *self.file == *Path::new("-"));
+        let is_hearsay = !is_vouched_for && (heading.tool == "neutral" || *self.file == *Path::new("-"));
         if is_hearsay && said.origin == Origin::Person {
             (said.origin, said.via) = (Origin::Agent, None);
         }

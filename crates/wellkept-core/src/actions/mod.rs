@@ -1,6 +1,7 @@
 //! What callers do with a vault, one job a file. Each adds methods to [`crate::Caller`] or [`crate::Person`].
 
 pub(crate) mod add;
+mod browse;
 pub(crate) mod capture;
 pub(crate) mod decide;
 mod fallout;
@@ -20,4 +21,5 @@ pub(crate) mod spaces;
 pub(crate) mod status;
 pub(crate) mod trace;
 pub(crate) mod undo;
+pub(crate) mod upload;
 pub(crate) mod verify;

@@ -104,7 +104,11 @@ impl View<'_> {
             return Ok(repeated);
         }
         self.add_note(batch, &space, space.record(), &note, draft.propose);
-        if let Some(quote) = awaited {
+        if let Some(citation) =
+            awaited.map(|quote| self.said_out_of_sight(&redact(quote), &space)).transpose()?.flatten()
+        {
+            batch.step(&Shelf::Private, note.id, Step::Cite { citation });
+        } else if let Some(quote) = awaited {
             let body = batch.remark(&Shelf::Private, &crate::text::shorten(quote, 4000));
             batch.step(&Shelf::Private, note.id, Step::Quote { body });
         }
@@ -160,7 +164,8 @@ impl View<'_> {
             (None, Some(old)) => old.note.project.clone(),
             (None, None) => self.caller.folder.as_deref().and_then(Project::of_repository),
         };
-        let routed = || replaced.map_or_else(|| route(self.access.spaces.iter(), project.as_ref()), |old| old.space);
+        let usual = || self.access.default_space(route(self.access.spaces.iter(), project.as_ref()));
+        let routed = || replaced.map_or_else(usual, |old| old.space);
         let space = self.writable_space(batch, &draft.space.clone().unwrap_or_else(|| routed().to_string()))?;
         // A notebook follows its agent everywhere.
         let project = project.filter(|_| space.notebook_of.is_none() || draft.project.is_some());
@@ -206,6 +211,18 @@ impl View<'_> {
         hits.retain(|hit| hit.origin == Some(Origin::Person));
         hits.sort_by_key(|hit| std::cmp::Reverse(hit.at));
         Ok(hits.iter().find_map(|hit| self.pin(&hit.citation.whole().to_string(), Some(quote)).ok()))
+    }
+
+    /// The same for a token, which reads no conversation: the person sees the citation, and the token never does.
+    fn said_out_of_sight(&self, quote: &str, space: &Space) -> Result<Option<Citation>> {
+        if self.caller.token.is_none() {
+            return Ok(None);
+        }
+        let (agent, filter) = (
+            Caller { token: None, ..self.caller.clone() },
+            Filter { space: Some(space.name.clone()), ..Filter::default() },
+        );
+        View::new(&agent, self.catalog.clone(), &filter)?.said_by_person(quote)
     }
 
     /// When the cited words were said, unless that is before the note that this one corrects.

@@ -1,10 +1,12 @@
 //! Who may read what, and which part of that a request asks for. This is the only place where access is decided.
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use super::Caller;
+use super::token::{Rights, Verb};
 use crate::cache::follow::Progress;
 use crate::evidence::project::Project;
 use crate::knowledge::entry::{Entry, Event};
@@ -37,6 +39,7 @@ pub struct Filter {
 
 pub(crate) struct Access {
     actor: Actor,
+    token: Option<Arc<Rights>>,
     /// The spaces that the caller may read, by name.
     pub spaces: Vec<Space>,
     /// The project that the caller works in.
@@ -64,13 +67,20 @@ impl Access {
             progress.damaged().any(|(ledger, _)| ledger.shelf == Shelf::Private || ledger.shelf == space.record())
         };
         spaces.retain(|space| caller.is_person() || !in_doubt(space) && admits(space, &caller.actor, current.as_ref()));
+        spaces.retain(|space| caller.token.as_ref().is_none_or(|token| is_granted(token, space)));
         let chosen_projects = match (&filter.project, &current, &caller.actor) {
             (Some(wanted), ..) => Some(matching(wanted, caller, projects).map(|project| Some(project.id())).collect()),
             (None, Some(current), Actor::Agent(_)) if !filter.everywhere => Some(current.scopes().into()),
             _ => None,
         };
-        let mut access =
-            Self { actor: caller.actor.clone(), spaces, current, chosen_spaces: Vec::new(), chosen_projects };
+        let mut access = Self {
+            actor: caller.actor.clone(),
+            token: caller.token.clone(),
+            spaces,
+            current,
+            chosen_spaces: Vec::new(),
+            chosen_projects,
+        };
         access.chosen_spaces = match &filter.space {
             Some(name) if access.unmade_notebook(name).is_some() => Vec::new(),
             Some(name) => vec![access.space_named(name)?.id],
@@ -99,13 +109,19 @@ impl Access {
     }
 
     fn notebook(&self, name: &str) -> Option<(&str, String)> {
-        let Actor::Agent(agent) = &self.actor else { return None };
+        let (Actor::Agent(agent), None) = (&self.actor, &self.token) else { return None };
         let (name, notebook) = (name.trim().to_lowercase(), format!("notebook-{agent}"));
         (name == "notebook" || name == notebook).then_some((agent, notebook))
     }
 
+    /// Where a write goes that names no space and would otherwise be routed to `routed`.
+    pub(crate) fn default_space(&self, routed: Id) -> Id {
+        self.token.as_ref().and_then(|token| token.spaces.first().copied()).unwrap_or(routed)
+    }
+
+    /// Conversations stay on the machine, so no token reads them, not even those that it sent.
     pub(crate) fn reads_conversations(&self) -> bool {
-        self.actor != Actor::Outsider
+        self.actor != Actor::Outsider && self.token.is_none()
     }
 
     pub(crate) fn reads_conversation_in(&self, space: Id) -> bool {
@@ -114,13 +130,20 @@ impl Access {
 
     pub(crate) fn reads_note(&self, entry: &Entry, now: Timestamp) -> bool {
         let is_served = || entry.standing(now) == Standing::Accepted && entry.shelf != Shelf::Private;
-        self.space(entry.space).is_some() && (self.actor != Actor::Outsider || is_served())
+        // Others' proposals are drawn from conversations, and the person has not yet agreed that they may leave.
+        let is_own = || entry.decided == Standing::Proposed && entry.first().by == self.actor && !entry.is_revised();
+        self.space(entry.space).is_some()
+            && match (&self.actor, &self.token) {
+                (Actor::Outsider, _) => is_served(),
+                (_, Some(_)) => entry.shelf != Shelf::Private || is_own(),
+                (_, None) => true,
+            }
     }
 
     /// A note's past may lie in a space that it has left, or in the private ledger, which outsiders never see.
     pub(crate) fn reads_event(&self, event: &Event) -> bool {
         event.space().is_none_or(|space| self.actor == Actor::Person || self.space(space).is_some())
-            && (self.actor != Actor::Outsider || event.record.is_some())
+            && (self.reads_conversations() || event.record.is_some() || event.by == self.actor)
     }
 
     /// Whether the request asks for what is in this space and project. It never does if the caller may not read it.
@@ -133,6 +156,45 @@ impl Access {
     pub(crate) fn is_narrowed(&self) -> bool {
         self.chosen_projects.as_ref().is_some_and(|chosen| chosen.contains(&None))
     }
+}
+
+impl Caller {
+    pub(crate) fn check_may(&self, verb: Verb) -> Result<()> {
+        let Some(token) = self.token.as_ref().filter(|token| !token.verbs.contains(&verb)) else { return Ok(()) };
+        Err(Error::Refused(format!("the token {} may not {verb}. Ask the vault's owner for one that may.", token.name)))
+    }
+
+    /// For what reads this machine's files.
+    pub(crate) fn check_is_local(&self) -> Result<()> {
+        let refusal = || Error::Refused("no token may do this. Run it on the vault's own machine.".to_owned());
+        self.token.is_none().then_some(()).ok_or_else(refusal)
+    }
+}
+
+/// Refuses a token that could not do what it is meant to.
+pub(super) fn check_grantable(token: &Rights, spaces: &[&Space]) -> Result<()> {
+    let fault = match spaces.iter().find(|space| !admits(space, &token.actor(), None)) {
+        _ if token.public && token.verbs != [Verb::Read].into() => {
+            "a public token can only read. Leave out the other verbs".to_owned()
+        }
+        _ if !token.public && spaces.is_empty() => {
+            "a token is limited to spaces. Name at least one, or make it public".to_owned()
+        }
+        Some(space) if token.public => {
+            format!("the space {} is not public. Change its audience, or choose another", space.name)
+        }
+        Some(space) => format!(
+            "the space {} is not open to every agent and project, so a token cannot reach it. Open it, or choose another",
+            space.name
+        ),
+        None if token.verbs.contains(&Verb::Capture) => return spaces[0].check_holds_conversations(),
+        None => return Ok(()),
+    };
+    Err(Error::Refused(format!("{fault}.")))
+}
+
+fn is_granted(token: &Rights, space: &Space) -> bool {
+    token.spaces.contains(&space.id) || token.public && token.spaces.is_empty()
 }
 
 fn admits(space: &Space, actor: &Actor, current: Option<&Project>) -> bool {

@@ -87,6 +87,7 @@ impl Caller {
         plan: impl FnOnce(&View<'_>, &mut Batch) -> Result<P>,
         outcome: impl FnOnce(&View<'_>, P) -> Result<T>,
     ) -> Result<T> {
+        self.check_may(crate::Verb::Propose)?;
         let (change, mut batch) = (Change::begin(&self.vault)?, Batch::default());
         let planned = plan(&change.view(self)?, &mut batch)?;
         change.commit(&self.actor, batch)?;

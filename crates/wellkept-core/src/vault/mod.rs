@@ -8,6 +8,7 @@ pub(crate) mod describe;
 pub(crate) mod documents;
 mod hand_edits;
 pub(crate) mod item;
+pub(crate) mod token;
 pub(crate) mod view;
 pub(crate) mod working_copy;
 
@@ -102,7 +103,7 @@ impl Vault {
     }
 
     pub(crate) fn caller(&self, actor: Actor, folder: Option<&Path>) -> Caller {
-        Caller { vault: self.clone(), actor, folder: folder.map(Path::to_owned) }
+        Caller { vault: self.clone(), actor, token: None, folder: folder.map(Path::to_owned) }
     }
 
     /// The notes as the vault knew them at `known_at`. The present state is folded once for each change to it.
@@ -132,6 +133,8 @@ impl Vault {
 pub struct Caller {
     pub(crate) vault: Vault,
     pub(crate) actor: Actor,
+    /// What they are limited to, if they came over HTTP.
+    pub(crate) token: Option<Arc<token::Rights>>,
     /// Where they work, which gives their current project.
     pub(crate) folder: Option<PathBuf>,
 }

@@ -74,6 +74,7 @@ impl Caller {
 
     /// Reads with `read`. Should the cache turn out to be damaged, it is rebuilt and the read is made again.
     pub(crate) fn read<T>(&self, filter: &Filter, read: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
+        self.check_may(crate::Verb::Read)?;
         match self.view(filter).and_then(|view| read(&view)) {
             Err(Error::Cache(_)) => {
                 Change::rebuilding(&self.vault)?.finish();

@@ -8,4 +8,5 @@ mod histories;
 mod promises;
 mod recall;
 mod search;
+mod tokens;
 mod world;
