@@ -40,6 +40,11 @@ pub(crate) fn question(number: usize) -> String {
     (0..6).map(|_| drawn(&mut random, 100.0)).collect::<Vec<_>>().join(" ")
 }
 
+/// One sentence of a dozen such words.
+pub(crate) fn note(number: usize) -> String {
+    format!("{} {}.", question(2 * number), question(2 * number + 1))
+}
+
 pub(crate) fn seconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
     let start = Instant::now();
     work().map(|()| start.elapsed().as_secs_f64())

@@ -3,6 +3,7 @@
 mod haystack;
 mod history;
 mod quality;
+mod sleep_speed;
 mod speed;
 mod vector_cache;
 mod vector_speed;
@@ -17,6 +18,8 @@ enum Task {
     Shortlist(vector_cache::Shortlist),
     /// Time import and search on a made-up history, as ratios to SQLite FTS5 and ripgrep
     Speed(speed::Speed),
+    /// Time a pass of sleep over a thousand notes and over ten thousand
+    SleepSpeed(sleep_speed::SleepSpeed),
     /// Time recall over a thousand vectors and over a million
     VectorSpeed(vector_speed::VectorSpeed),
     #[command(hide = true)]
@@ -28,6 +31,7 @@ fn main() -> anyhow::Result<()> {
         Task::Quality(task) => task.run(),
         Task::Shortlist(task) => task.run(),
         Task::Speed(task) => task.run(),
+        Task::SleepSpeed(task) => task.run(),
         Task::VectorSpeed(task) => task.run(),
         Task::RecallOnce(task) => task.run(),
     }

@@ -82,7 +82,8 @@ impl<'a> Reader<'a> {
             drop(view);
             match self.model.ask(run, &self.prompt, &exchange.material) {
                 Ok(answer) => {
-                    let (candidates, dropped) = exchange.candidates(&script, answer);
+                    let (mut candidates, dropped) = exchange.candidates(&script, answer);
+                    super::paraphrase::recognise(run, candidates.iter_mut())?;
                     self.dropped += dropped;
                     self.commit(run, &candidates, script.read_up_to(piece.end))?;
                     start = piece.end;

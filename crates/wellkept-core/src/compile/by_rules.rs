@@ -21,12 +21,14 @@ type Find = (Candidate, Seal, Option<i32>);
 /// Proposes the best of all that is unread, as far as the queue has room. A segment with anything left stays unread.
 pub(super) fn compile(run: &mut Run, since: Option<Timestamp>, proposals: &mut Vec<Id>) -> Result<Outcome> {
     let space = run.space.id;
-    let Some((mut segments, finds)) = run.kept.read(&Filter::default(), |view| survey(view, space, since))? else {
+    let Some((mut segments, mut finds)) = run.kept.read(&Filter::default(), |view| survey(view, space, since))? else {
         return Ok(Outcome::QueueFull);
     };
     if segments.is_empty() {
         return Ok(Outcome::Done);
     }
+    let claims = finds.iter_mut().filter(|(.., score)| score.is_some()).map(|(candidate, ..)| candidate);
+    super::paraphrase::recognise(run, claims)?;
     let mut left = HashSet::new();
     let made = run.kept.write(
         |view, batch| {

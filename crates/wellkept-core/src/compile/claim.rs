@@ -25,8 +25,8 @@ struct Word {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Claim {
     words: BTreeMap<String, Word>,
-    /// The first word that counts, which is usually what the claim is about.
-    topic: String,
+    /// The word that it opens with, which is usually what it is about.
+    topic: Option<String>,
 }
 
 /// The closest first.
@@ -65,8 +65,8 @@ impl Claim {
             } else if !(is_stop_word(term) || is_in(FRAMING, &word) || is_in("instead rather longer", &word)) {
                 let is_name = written.chars().skip(usize::from(opens)).any(char::is_uppercase);
                 let is_value = is_name || written.contains(char::is_numeric) || is_in(NAMED_VALUES, &word);
-                if claim.words.is_empty() {
-                    claim.topic = term.to_owned();
+                if claim.words.is_empty() && (opens || gap.contains(',') || last_word == "that") {
+                    claim.topic = Some(term.to_owned());
                 }
                 claim.words.entry(term.to_owned()).or_insert(Word { denied, is_value });
             }
@@ -96,14 +96,14 @@ impl Claim {
         let (mine, theirs) = (self.beyond(other), other.beyond(self));
         let has_value = |words: &[Word]| words.iter().any(|word| word.is_value);
         let differs = |(term, word): (&String, &Word)| other.words.get(term).is_some_and(|w| w.denied != word.denied);
-        let has_same_topic = other.words.contains_key(&self.topic) && self.words.contains_key(&other.topic);
+        let strays = |a: &Self, b: &Self| a.topic.as_ref().is_some_and(|topic| !b.words.contains_key(topic));
         Some(match (mine.len(), theirs.len()) {
-            _ if overlap < 60 => return None,
+            _ if overlap < 60 || strays(self, other) && strays(other, self) => return None,
             _ if self.words.iter().any(differs) => Likeness::Opposed,
             (0, 0) => Likeness::Same,
             (0, _) => Likeness::Narrower,
             (_, 0) => Likeness::Fuller,
-            _ if has_value(&mine) || has_value(&theirs) => has_same_topic.then_some(Likeness::Varied)?,
+            _ if has_value(&mine) || has_value(&theirs) => Likeness::Varied,
             _ => Likeness::Alike,
         })
     }
@@ -112,6 +112,15 @@ impl Claim {
     pub(crate) fn adds_little_to(&self, other: &Self) -> bool {
         let added = self.beyond(other);
         4 * added.len() <= self.len() && added.iter().all(|word| !word.is_value)
+    }
+
+    /// Whether it has a number or a name that the other lacks, or only one of them denies anything.
+    pub(crate) fn departs_from(&self, other: &Self) -> bool {
+        let denies = |claim: &Self| claim.words.values().any(|word| word.denied);
+        let is_new_value = |(term, word): (&String, &Word)| word.is_value && !other.words.contains_key(term);
+        denies(self) != denies(other)
+            || self.words.iter().any(is_new_value)
+            || self.likeness(other) == Some(Likeness::Opposed)
     }
 
     fn beyond(&self, other: &Self) -> Vec<Word> {
@@ -147,6 +156,7 @@ mod tests {
             ("I prefer tabs over spaces", "I prefer spaces over tabs", Some(Opposed)),
             ("Halton pay on 45 days", "Halton pay on 30 days", Some(Varied)),
             ("The billing queue runs on Redis", "The billing queue runs on Postgres", Some(Varied)),
+            ("We decided to use Redis for the billing queue", "We use Postgres for the billing queue", Some(Varied)),
             ("Keep commit messages brief", "Keep commit messages short", Some(Alike)),
             ("Acme pay on 30 days", "Halton pay on 30 days", None),
             ("The office closes in August", "Halton pay on 30 days", None),

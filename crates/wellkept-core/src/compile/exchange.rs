@@ -1,6 +1,5 @@
 //! One request to a model: what it is shown, and the checks that its answer must pass.
 
-use std::cmp::Reverse;
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -93,10 +92,9 @@ impl Exchange {
         };
         exchange.list(view, "kept", touched.iter().copied().filter(stands), budget * 2 / 3);
 
-        let is_rejected = |entry: &&Entry| entry.decided == Standing::Rejected && entry.note.motion.is_none();
-        let mut recent: Vec<&Entry> = view.entries_in(space.id)?.filter(is_rejected).collect();
-        recent.sort_by_key(|entry| Reverse(entry.events.last().map(|event| event.counter)));
-        let rejected = touched.iter().copied().filter(is_rejected).take(RECENT_REJECTIONS / 2);
+        let recent = view.rejections(space.id)?;
+        let rejected =
+            touched.iter().copied().filter(|entry| entry.decided == Standing::Rejected).take(RECENT_REJECTIONS / 2);
         exchange.list(view, "rejected", rejected.chain(recent.into_iter().take(RECENT_REJECTIONS)), budget / 3);
 
         exchange.add_conversation(script);

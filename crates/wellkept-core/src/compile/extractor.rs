@@ -31,7 +31,11 @@ const CUES: &[(Kind, i32, &str)] = &[
         r"\b(from now on|from here on|going forward|moving forward|henceforth|as a (general )?rule)\b",
     ),
     (Kind::Preference, 5, r"^in (the )?future\b|^remember(,|:| to)? (always|never)\b|\b(don't|do not) ever\b"),
-    (Kind::Preference, 4, r"^(always|never) \w+|\b(should|must|to) (always|never)\b|^(we|i) (always|never) \w+"),
+    (
+        Kind::Preference,
+        4,
+        r"^(always|never) \w+|\b(should|must|(want|like|need) (you |us )?to) (always|never)\b|^(we|i) (always|never) \w+",
+    ),
     (Kind::Preference, 4, r"\b(our|my|the team's) (convention|policy|rule|standard|preference|style) is\b"),
     (Kind::Preference, 3, r"^(whenever|every time|any ?time) (you|we)\b"),
     // A taste, which outlasts the occasion on which it is voiced. "I'd prefer" is about this occasion.
@@ -51,7 +55,34 @@ const CUES: &[(Kind, i32, &str)] = &[
     (Kind::Decision, 3, r"\bwe('re| are|'ve| have)? (switch(ed|ing)|mov(ed|ing)|migrat(ed|ing)) (to|from|off)\b"),
     (Kind::Decision, 2, r"\b(let's|lets|we'll|we will|we should) (not|use|keep|drop|only|switch)\b"),
     // What is ruled out, which is the part of a decision that the result does not show.
-    (Kind::Decision, 3, r"\bwe (don't|do not|won't|will not|no longer) (want|need|care|support|use|allow|have to)\b"),
+    (Kind::Decision, 3, r"\bwe (don't|do not|won't|will not|no longer) (want|care|support|allow)\b"),
+    // That something is so on purpose, or goes by a new name, is what stops the next reader from "fixing" it.
+    (Kind::Decision, 4, r"\b(on purpose|deliberate(ly)?|intentional(ly)?|by design)\b"),
+    (
+        Kind::Fact,
+        3,
+        r"\b(been|was|were|we|we've) (renamed|deprecated|retired|replaced by)\b|\b(is|are) (now called|deprecated)\b",
+    ),
+    // A rule whose scope is wider than the task.
+    (
+        Kind::Preference,
+        4,
+        r"\b(should|must|use|prefer|avoid|keep)\b.*\b(in general|across the board|as a habit|(wherever|whenever|where) (possible|(we|you) can))\b",
+    ),
+    // A stance against something, as opposed to against doing something now.
+    (
+        Kind::Preference,
+        3,
+        r"\b(i|we) (really |just )?(don't|do not|never) (like|want (to (have|be|depend|rely|maintain|support)|any|our|my|users|people))\b",
+    ),
+    // How things are done here, in the habitual present.
+    (
+        Kind::Fact,
+        2,
+        r"\b(we|our team) (\w+ly |only |always |never |don't |do not )?(use|keep|store|run|deploy|release|commit|support|allow|require|bill|ship|treat|follow)\b",
+    ),
+    // A prohibition, which is mostly about the task unless it comes with a reason.
+    (Kind::Decision, 2, r"^(don't|do not|stop|avoid) \w+|\b(shouldn't|should not|must not)\b"),
     // A request to remember. "Remember to" sets a task, and "remember when" reminisces.
     (
         Kind::Fact,
@@ -64,6 +95,11 @@ const CUES: &[(Kind, i32, &str)] = &[
         r"\b(for future reference|for the record|(make a )?note for (the future|later)|(can|could) you remember that)\b",
     ),
     // Work that is put off.
+    (
+        Kind::Thread,
+        3,
+        r"\b(out of scope|not in scope)\b|\b(not|don't)\b.{0,60}\b(in|as part of) this (branch|pr|release|sprint|version)\b",
+    ),
     (
         Kind::Thread,
         4,
@@ -84,8 +120,14 @@ const CUES: &[(Kind, i32, &str)] = &[
 /// What makes a statement more or less likely to be worth keeping.
 const SIGNS: &[(i32, &str)] = &[
     // A reason, or the alternative that lost, is what a later reader cannot work out.
-    (1, r"\b(because|since|so that|otherwise|instead of|rather than)\b|, not\b"),
+    (
+        1,
+        r"\b(because|since|so that|otherwise|instead( of)?|rather than|to avoid|(so as|in order) (not )?to|to not)\b|, not\b",
+    ),
+    // It corrects the assistant, which thereby shows that it did not know.
+    (1, r"\b(that's|that is|this is) (wrong|incorrect|not (right|correct|true|how))\b"),
     // It is confined to the occasion.
+    (-1, r"\bfor now\b"),
     (-2, r"\b(this time|right now|for this (one|task|pr|commit|change|run)|today|here|yet)\b"),
     // The speaker has not made up their mind, or is only supposing.
     (-2, r"\b(maybe|perhaps|might|not sure|i wonder|i guess|what if|suppose|whether)\b|^(if|unless)\b"),
@@ -97,12 +139,20 @@ const SIGNS: &[(i32, &str)] = &[
     // It picks from a list that only the conversation has.
     (
         -5,
-        r"\b(option|approach|alternative|number|step) #?(\d|[a-d]|one|two|three)\b|\b(the (first|second|last|latter|former)( one)?|your (suggestion|plan|proposal))\W*$",
+        r"\b(option|approach|alternative|number|step) #?(\d|[a-d]|one|two|three)\b|with #\d|\b(the (first|second|last|latter|former)( one)?|your (suggestion|plan|proposal))\W*$",
     ),
 ];
 
+struct Cue {
+    kind: Kind,
+    score: i32,
+    pattern: Regex,
+    /// The pattern's own words, which say nothing of what a statement is about.
+    words: Claim,
+}
+
 struct Rules {
-    cues: Vec<(Kind, i32, Regex)>,
+    cues: Vec<Cue>,
     signs: Vec<(i32, Regex)>,
     /// A pronoun that stands for something in an earlier sentence.
     points_back: Regex,
@@ -117,8 +167,12 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| {
         let pattern = pattern.replace('^', OPENING).replace(r"\b", r"(?-u:\b)").replace(r"\w", "[a-z]");
         Regex::new(&pattern.replace(r"\W", "[^a-z]")).expect("the patterns are valid")
     };
+    let cue = |&(kind, score, pattern): &(Kind, i32, &str)| {
+        let words = Claim::of(&pattern.replace(r"\b", " "), &mut Analyser::default());
+        Cue { kind, score, pattern: compile(pattern), words }
+    };
     Rules {
-        cues: CUES.iter().map(|(kind, score, pattern)| (*kind, *score, compile(pattern))).collect(),
+        cues: CUES.iter().map(cue).collect(),
         signs: SIGNS.iter().map(|(score, pattern)| (*score, compile(pattern))).collect(),
         points_back: compile(
             r"^(it|this|that|these|those|they)\b|\b(do|leave|park|save|defer|keep|use|with|to|revisit|want|need|prefer) (it|them|(this|that|these|those)( one)?( (for|until|in|later|again|as)\b|\W*$))",
@@ -147,9 +201,10 @@ pub(crate) fn statements(text: &str, analyser: &mut Analyser) -> Vec<Statement> 
     let mut found: Vec<Statement> = Vec::new();
     for (place, sentence) in sentences.iter().enumerate() {
         let words = plain(&text[sentence.clone()]);
-        let Some((kind, cue_score, cue)) = RULES.cues.iter().find(|(.., cue)| cue.is_match(&words)) else { continue };
+        let cues = RULES.cues.iter().rev().filter(|cue| cue.pattern.is_match(&words));
+        let Some(cue) = cues.max_by_key(|cue| cue.score) else { continue };
         let mut range = sentence.clone();
-        let mut score = cue_score
+        let mut score = cue.score
             + RULES.signs.iter().filter(|(_, sign)| sign.is_match(&words)).map(|(score, _)| score).sum::<i32>();
         if RULES.points_back.is_match(&words) {
             // The sentence before may say what is meant; the assistant's turn is not the person's words.
@@ -158,13 +213,13 @@ pub(crate) fn statements(text: &str, analyser: &mut Analyser) -> Vec<Statement> 
                 _ => score -= 2,
             }
         }
-        let rest = cue.replace(&text[range.clone()].to_lowercase().replace('’', "'"), " ").into_owned();
-        let substance = Claim::of(&rest, analyser).len();
+        let claim = Claim::of(&text[range.clone()], analyser);
+        let substance = claim.len() - claim.shared(&cue.words);
         let is_question = words.ends_with('?') && !words.contains("you remember that");
-        let stands_alone = substance >= if *cue_score >= 4 { 1 + usize::from(score < 4) } else { 3 };
+        let stands_alone = substance >= if cue.score >= 4 { 1 + usize::from(score < 4) } else { 3 };
         if score >= ENOUGH && stands_alone && !is_question && !words.ends_with(':') && range.len() <= LONGEST_SENTENCE {
             found.pop_if(|last| last.range.start == range.start);
-            found.push(Statement { range, kind: *kind, score });
+            found.push(Statement { range, kind: cue.kind, score });
         }
     }
     found
@@ -227,6 +282,9 @@ mod tests {
             (Kind::Preference, "I prefer tabs."),
             (Kind::Decision, "We’ve decided to bill in euros."),
             (Kind::Decision, "Let's use SQLite for the queue because nobody wants to run a server."),
+            (Kind::Decision, "The totals are rounded down on purpose."),
+            (Kind::Preference, "Use plain tables wherever possible."),
+            (Kind::Fact, "We deploy from tags because the auditors ask for it."),
             (Kind::Thread, "Leave the currency rounding for later."),
             (Kind::Thread, "The export drops accents. Leave that for later."),
         ] {

@@ -107,6 +107,14 @@ impl Known {
 }
 
 impl View<'_> {
+    /// The claims that the person turned down in a space, the latest first.
+    pub(super) fn rejections(&self, space: Id) -> Result<Vec<&Entry>> {
+        let is_rejected = |entry: &&Entry| entry.decided == Standing::Rejected && entry.note.motion.is_none();
+        let mut rejected: Vec<&Entry> = self.entries_in(space)?.filter(is_rejected).collect();
+        rejected.sort_by_key(|entry| Reverse(entry.events.last().map(|event| event.counter)));
+        Ok(rejected)
+    }
+
     /// A space's notes and motions of every standing.
     pub(crate) fn entries_in(&self, space: Id) -> Result<impl Iterator<Item = &Entry>> {
         let is_readable = |entry: &&Entry| self.entry(entry.id()).is_ok_and(|entry| entry.is_some());

@@ -9,6 +9,7 @@ pub(crate) mod exchange;
 mod extractor;
 pub(crate) mod known;
 pub(crate) mod model;
+mod paraphrase;
 pub(crate) mod passes;
 mod propose;
 pub(crate) mod prose;

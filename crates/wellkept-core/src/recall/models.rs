@@ -40,7 +40,7 @@ pub enum Download {
 }
 
 #[derive(Clone)]
-pub(super) struct Model {
+pub(crate) struct Model {
     /// Names the folder of its vectors, so that another model starts afresh.
     pub key: String,
     pub encoder: Arc<dyn Embed>,
@@ -135,7 +135,7 @@ impl Vault {
     }
 
     /// Opens the chosen model, once for as long as it stays chosen.
-    pub(super) fn model(&self) -> Result<Model> {
+    pub(crate) fn model(&self) -> Result<Model> {
         let (key, folder) = self.find_model()?;
         let mut loaded = self.models.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         match self.models.handed_in.as_ref().or(loaded.as_ref()).filter(|model| model.key == key) {

@@ -92,7 +92,9 @@ pub(super) fn bind(
     let (mut bound, mut batch) = (Bound::default(), Batch::default());
     let leaves = binding.leaves.values().chain(wanted.values().map(|(_, leaf)| leaf));
     let ours: HashSet<u64> = leaves.flat_map(|leaf| leaf.lines.iter().copied()).collect();
-    for (name, page) in present.iter().filter(|(_, page)| !page.is_intact) {
+    for (name, page) in present.iter_mut().filter(|(_, page)| !page.is_intact) {
+        // The subject may be the very thing that was forgotten.
+        page.title.take_if(|_| edited == Edited::Rewritten);
         let leaf = binding.leaves.entry(name.clone()).or_default();
         leaf.awaits.retain(|id| {
             view.entry(*id).is_ok_and(|entry| entry.is_some_and(|entry| entry.decided == Standing::Proposed))

@@ -9,3 +9,4 @@ mod mcp;
 mod recall;
 mod setup;
 mod terminal;
+mod upkeep;
