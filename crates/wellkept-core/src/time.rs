@@ -38,6 +38,17 @@ pub fn parse_period(text: &str, now: &ZonedDateTime) -> Result<Period> {
         .ok_or_else(|| Error::Invalid(unreadable(text, "2026-03-02, yesterday, \"3 weeks ago\" or \"last month\"")))
 }
 
+/// The same for something that is yet to happen: a weekday, a month or a date without its year is the next one.
+pub fn parse_coming(text: &str, now: &ZonedDateTime) -> Result<Period> {
+    let (period, words) = (parse_period(text, now)?, words(text));
+    let ahead = match () {
+        () if period.end > now.timestamp() || words.iter().any(|word| matches!(word.as_str(), "last" | "this")) => None,
+        () if words.iter().any(|word| month(word).is_some()) => Some(1.year()),
+        () => words.iter().any(|word| weekday(word).is_some()).then(|| 1.week()),
+    };
+    ahead.and_then(|ahead| now.checked_add(ahead).ok()).map_or(Ok(period), |later| parse_period(text, &later))
+}
+
 fn unreadable(text: &str, examples: &str) -> String {
     let shown: String = text.chars().take(60).collect();
     match day_and_month_orders(&words(text.split_whitespace().next().unwrap_or_default())) {
@@ -234,6 +245,24 @@ mod tests {
 
     fn zone() -> TimeZone {
         TimeZone::fixed(Offset::constant(1))
+    }
+
+    #[test]
+    fn what_is_to_come_is_the_next_of_its_name() {
+        let tuesday = "2026-03-10T12:00:00Z".parse::<Timestamp>().unwrap().to_zoned_datetime(TimeZone::UTC);
+        let cases = [
+            ("Friday", "2026-03-13"),
+            ("tuesday", "2026-03-10"),
+            ("monday 9am", "2026-03-16"),
+            ("5 June", "2026-06-05"),
+            ("February", "2027-02-01"),
+            ("2 March 2026", "2026-03-02"),
+            ("yesterday", "2026-03-09"),
+            ("last friday", "2026-03-06"),
+        ];
+        for (text, day) in cases {
+            assert_eq!(parse_coming(text, &tuesday).unwrap().start.strftime("%F").to_string(), day, "{text}");
+        }
     }
 
     #[test]

@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use wellkept_core::{Clock, Filter, Period, parse_period};
+use wellkept_core::{Clock, Filter, Period, parse_coming, parse_period};
 
 /// A flag's value is wrong in a way that only shows once the clock is known.
 #[derive(Debug)]
@@ -100,15 +100,30 @@ impl Page {
 
 /// The start of the day, month or year that `text` names.
 pub(crate) fn first_moment(flag: &str, text: Option<&str>, clock: &Clock) -> Result<Option<Timestamp>> {
-    Ok(period(flag, text, clock)?.map(|period| period.start))
+    Ok(period(flag, text, |text| parse_period(text, &clock.now()))?.map(|period| period.start))
 }
 
 fn last_moment(flag: &str, text: Option<&str>, clock: &Clock) -> Result<Option<Timestamp>> {
-    let last =
-        |period: Period| period.end.checked_sub(SignedDuration::from_millis(1)).unwrap_or(period.end).max(period.start);
-    Ok(period(flag, text, clock)?.map(last))
+    Ok(period(flag, text, |text| parse_period(text, &clock.now()))?.map(last))
 }
 
-fn period(flag: &str, text: Option<&str>, clock: &Clock) -> Result<Option<Period>, Usage> {
-    text.map(|text| parse_period(text, &clock.now()).map_err(|cause| Usage(format!("--{flag}: {cause}")))).transpose()
+/// The same two for what is yet to happen, where "Friday" is the next one.
+pub(crate) fn coming_moment(flag: &str, text: Option<&str>, clock: &Clock) -> Result<Option<Timestamp>> {
+    Ok(period(flag, text, |text| parse_coming(text, &clock.now()))?.map(|period| period.start))
+}
+
+pub(crate) fn last_coming_moment(flag: &str, text: Option<&str>, clock: &Clock) -> Result<Option<Timestamp>> {
+    Ok(period(flag, text, |text| parse_coming(text, &clock.now()))?.map(last))
+}
+
+fn last(period: Period) -> Timestamp {
+    period.end.checked_sub(SignedDuration::from_millis(1)).unwrap_or(period.end).max(period.start)
+}
+
+fn period(
+    flag: &str,
+    text: Option<&str>,
+    parse: impl Fn(&str) -> wellkept_core::Result<Period>,
+) -> Result<Option<Period>, Usage> {
+    text.map(|text| parse(text).map_err(|cause| Usage(format!("--{flag}: {cause}")))).transpose()
 }

@@ -1,11 +1,11 @@
-//! `kept hook`: what a tool runs at the start, after each turn, before compaction and at exit.
+//! `kept hook`: what a tool runs at the start, on each prompt, after each turn, before compaction and at exit.
 //!
 //! A hook must never get in the way. Tools read some exit codes as "block the prompt", so whatever happens it prints
 //! one JSON object and exits 0, on time.
 
 use std::ffi::OsString;
 use std::io::{self, BufRead, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use clap::ValueEnum;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use wellkept_core::{CaptureFailure, Places, Vault};
+use wellkept_core::{CaptureFailure, Cue, Places, Vault};
 
 use crate::session::{Globals, Session, variable};
 use crate::setup::Tool;
@@ -41,6 +41,13 @@ struct Event {
     transcript_path: Option<PathBuf>,
     /// Cursor also runs the hooks that are registered for Claude Code.
     cursor_version: Option<Value>,
+    session_id: Option<String>,
+    conversation_id: Option<String>,
+    cwd: Option<PathBuf>,
+    workspace_roots: Option<Vec<PathBuf>>,
+    source: Option<String>,
+    trigger: Option<String>,
+    prompt: Option<String>,
 }
 
 impl Event {
@@ -57,9 +64,38 @@ impl Event {
         self.hook_event_name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("SessionStart"))
     }
 
-    /// What the tool is told. Anything that is to be injected into its conversation belongs here.
-    fn reply(&self) -> Value {
-        json!({})
+    fn cue(&self) -> Option<Cue<'_>> {
+        Some(match self.hook_event_name.as_ref()?.to_ascii_lowercase().as_str() {
+            "sessionstart" if matches!(self.source.as_deref(), Some("compact" | "clear")) => Cue::Restart,
+            "sessionstart" => Cue::Start,
+            "userpromptsubmit" | "beforeagent" | "beforesubmitprompt" => {
+                Cue::Prompt(self.prompt.as_deref().unwrap_or_default())
+            }
+            "precompact" => Cue::Compaction,
+            // Gemini CLI sends the automatic one on every turn, before it knows whether it will compress.
+            "precompress" if self.trigger.as_deref() == Some("manual") => Cue::Compaction,
+            _ => return None,
+        })
+    }
+
+    /// What the tool is told, which is what to inject, if anything.
+    fn reply(&self, vault: &Vault, tool: Tool, folder: Option<&Path>) -> Value {
+        let injected = || {
+            // Cursor takes context only at a start, and runs its hooks outside the project.
+            let cue = self.cue().filter(|_| tool != Tool::Cursor || self.is_start())?;
+            let folder = self.workspace_roots.iter().flatten().chain(&self.cwd).next().map(PathBuf::as_path).or(folder);
+            let session = self.conversation_id.as_deref().or(self.session_id.as_deref());
+            // With no id, nothing tells one conversation from another: a start is taken for a new one.
+            let cue = if session.is_none() && self.is_start() { Cue::Restart } else { cue };
+            vault.agent(tool.id(), folder).inject(tool.id(), session.unwrap_or_default(), cue).ok()?
+        };
+        match injected() {
+            None => json!({}),
+            Some(text) if tool == Tool::Cursor => json!({"additional_context": text}),
+            Some(text) => {
+                json!({"hookSpecificOutput": {"hookEventName": self.hook_event_name, "additionalContext": text}})
+            }
+        }
     }
 }
 
@@ -67,6 +103,8 @@ impl Event {
 enum Progress {
     Replied(Tool, Value),
     Captured(Result<(), CaptureFailure>),
+    /// The person is waiting on a prompt, and the end of the turn will capture it.
+    NothingToCapture,
 }
 
 impl Hook {
@@ -74,13 +112,17 @@ impl Hook {
         let start = Instant::now();
         answer(globals, |session| {
             let (vault, places, (sender, receiver)) = (session.vault.clone(), session.places().ok(), mpsc::channel());
+            let folder = session.folder.clone();
             // The thread dies with the process, which the vault survives like any other crash.
             let work = move || {
                 let Some(event) = Event::read() else {
                     return sender.send(Progress::Captured(Err(CaptureFailure::Input)));
                 };
                 let tool = if event.cursor_version.is_some() { Tool::Cursor } else { self.tool };
-                sender.send(Progress::Replied(tool, event.reply()))?;
+                sender.send(Progress::Replied(tool, event.reply(&vault, tool, folder.as_deref())))?;
+                if matches!(event.cue(), Some(Cue::Prompt(_))) {
+                    return sender.send(Progress::NothingToCapture);
+                }
                 sender.send(Progress::Captured(capture(&vault, places, tool, &event, start + WORK_FOR)))
             };
             thread::Builder::new().spawn(work).ok();
@@ -88,6 +130,7 @@ impl Hook {
             let outcome = loop {
                 match receiver.recv_timeout(GIVE_UP_AFTER.saturating_sub(start.elapsed())) {
                     Ok(Progress::Replied(caller, its_reply)) => (tool, reply) = (caller, its_reply),
+                    Ok(Progress::NothingToCapture) => return reply,
                     Ok(Progress::Captured(outcome)) => break outcome,
                     Err(RecvTimeoutError::Timeout) => break Err(CaptureFailure::Time),
                     Err(RecvTimeoutError::Disconnected) => break Err(CaptureFailure::Vault),

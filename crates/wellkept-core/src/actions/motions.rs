@@ -8,7 +8,7 @@ use crate::store::body::Shelf;
 use crate::vault::change::Batch;
 use crate::vault::view::{View, not_found};
 use crate::{
-    Attention, Basis, Caller, DocumentState, Draft, Error, Id, Item, Kind, Motion, Relation, Result, Standing,
+    Attention, Basis, Caller, DocumentState, Draft, Error, Fate, Id, Item, Kind, Motion, Relation, Result, Standing,
 };
 
 impl Caller {
@@ -54,6 +54,9 @@ impl Caller {
 impl View<'_> {
     pub(crate) fn add_motion(&self, batch: &mut Batch, motion: Motion, reason: &str) -> Result<Id> {
         let subject = motion.targets().into_iter().find_map(|id| self.entry(id).transpose()).transpose()?;
+        if matches!(motion, Motion::Close { .. }) && subject.is_some_and(|entry| entry.note.kind == Kind::Branch) {
+            Fate::of_outcome(reason)?;
+        }
         let note = Note {
             basis: if self.caller.is_person() { Basis::Decided } else { Basis::Inferred },
             project: subject.and_then(|entry| entry.note.project.clone()),

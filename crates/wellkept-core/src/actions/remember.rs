@@ -69,6 +69,7 @@ impl Caller {
 
 impl View<'_> {
     pub(crate) fn add_draft(&self, batch: &mut Batch, draft: &Draft) -> Result<Id> {
+        let draft = &*self.as_return(draft)?;
         let link =
             |(relation, to): &(Relation, String)| Ok(Link { relation: *relation, to: self.endpoint(to)?, why: None });
         let relations: Vec<Link> = draft.relations.iter().map(link).collect::<Result<_>>()?;

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::id::Noun;
 use crate::vault::view::View;
-use crate::{Caller, Citation, Filter, Item, ItemType, Result};
+use crate::{Caller, Citation, Filter, Item, ItemType, Result, Rung};
 
 /// How many turns of evidence are shown on each side of a cited one, and how far they are looked for.
 const AROUND: usize = 2;
@@ -16,22 +16,29 @@ pub struct Shown {
     pub item: Item,
     /// A conversation's turns; a turn among its neighbours; a document's companion note.
     pub items: Vec<Item>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub up: Option<Rung>,
+    pub down: Vec<Rung>,
     pub notices: Vec<String>,
 }
 
 impl Caller {
-    /// Opens an id, a unique prefix of one, a citation, or the name of a space.
+    /// Opens an id, a unique prefix of one, a citation, `vault`, or the name of a space, a project or a subject.
     pub fn show(&self, reference: &str, filter: &Filter) -> Result<Shown> {
         self.read(filter, |view| {
             let space = view.access.space_named(reference).map(|space| space.id.into());
-            let citation = space.or_else(|_| view.resolve(reference))?;
-            let (mut item, items) = (view.item(citation)?, view.surroundings(citation)?);
+            let mut item = match space.or_else(|_| view.resolve(reference)) {
+                Ok(citation) => view.item(citation)?,
+                Err(error) => view.level_named(reference)?.ok_or(error)?,
+            };
+            let (citation, up, down) = (item.citation, view.step_up(&item)?, view.steps_down(&item)?);
+            let items = view.surroundings(citation)?;
             if item.item_type == ItemType::Document {
                 item.document = Some(Box::new(view.document_facts(citation)?));
             }
             view.mark_opened(item.id);
             view.mark_shown(std::slice::from_ref(&item));
-            Ok(Shown { item, items, notices: view.notices() })
+            Ok(Shown { item, items, up, down, notices: view.notices() })
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Knowledge: notes, and the state that their receipts add up to. Everything here is a pure function of its input.
 
+pub(crate) mod delegation;
 pub(crate) mod entry;
 pub(crate) mod graph;
 pub(crate) mod markdown;

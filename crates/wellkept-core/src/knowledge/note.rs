@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::delegation::Delegation;
 use super::relation::{Link, Relation};
 use super::vocabulary;
 use crate::evidence::project::Project;
@@ -35,11 +36,6 @@ vocabulary! {
 }
 
 impl Kind {
-    /// Whether notes of this kind tell agents what to do, so that a mere file edit must not change them.
-    pub(crate) fn governs(self) -> bool {
-        matches!(self, Self::Instruction | Self::Practice | Self::Intent)
-    }
-
     pub(crate) fn can_close(self) -> bool {
         matches!(self, Self::Thread | Self::Plan | Self::Intent | Self::Branch | Self::Return)
     }
@@ -149,12 +145,32 @@ pub struct Details {
     pub steps: Vec<PlanStep>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<DocumentState>,
-    /// The words that bring an intent up.
+    /// The words that bring an intent or a branch up.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub when: Option<String>,
-    /// The time that brings an intent up.
+    /// The time that does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub due: Option<Timestamp>,
+    /// The least time between two firings.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cooldown_minutes: Option<u32>,
+    /// How often it may fire.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub firings: Option<u32>,
+    /// When it stops firing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires: Option<Timestamp>,
+    /// What a return could not establish.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limits: Option<String>,
+    /// What the delegated work changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changed: Option<String>,
+    /// What should be taken over from it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub integrate: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delegation: Option<Box<Delegation>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -218,6 +234,11 @@ impl std::fmt::Display for Motion {
 }
 
 impl Note {
+    /// Whether it tells agents what to do or what they may read, so that a mere file edit must not change it.
+    pub(crate) fn governs(&self) -> bool {
+        matches!(self.kind, Kind::Instruction | Kind::Practice | Kind::Intent) || self.details.delegation.is_some()
+    }
+
     /// When the claim began to hold.
     pub(crate) fn start(&self) -> Timestamp {
         self.valid_from.unwrap_or(self.observed)
@@ -235,7 +256,16 @@ impl Note {
         } = &self.details;
         let single = [&self.title, uncertainty, rationale, authority, reopen_when, outcome, when].into_iter().flatten();
         let steps = steps.iter().flat_map(|step| [&step.text].into_iter().chain(&step.document));
-        single.chain(&self.subjects).chain(alternatives).chain(dissent).chain(steps).map(String::as_str)
+        let Details { limits, changed, integrate, delegation, .. } = &self.details;
+        let delegated =
+            [limits, changed, integrate].into_iter().flatten().chain(delegation.iter().flat_map(|terms| terms.words()));
+        single
+            .chain(delegated)
+            .chain(&self.subjects)
+            .chain(alternatives)
+            .chain(dissent)
+            .chain(steps)
+            .map(String::as_str)
     }
 }
 

@@ -7,13 +7,15 @@ use jiff::Timestamp;
 
 use super::Caller;
 use super::token::{Rights, Verb};
+use crate::cache::catalog::{Catalog, Conversation};
 use crate::cache::follow::Progress;
 use crate::evidence::project::Project;
 use crate::knowledge::entry::{Entry, Event};
+use crate::knowledge::graph::Graph;
 use crate::knowledge::space::Space;
 use crate::store::body::Shelf;
 use crate::store::receipt::Actor;
-use crate::{Audience, Error, Id, Result, Standing};
+use crate::{Audience, Error, Id, Kind, Relation, Result, Standing};
 
 /// Narrows a read. The default is everything that the caller may read, as it stands now.
 #[derive(Clone, Debug, Default)]
@@ -35,6 +37,8 @@ pub struct Filter {
     pub all: bool,
     pub offset: usize,
     pub limit: Option<usize>,
+    /// It is for a piece of work, so the person too is kept to one project, and what has no project comes with it.
+    pub(crate) at_work: bool,
 }
 
 pub(crate) struct Access {
@@ -47,6 +51,13 @@ pub(crate) struct Access {
     chosen_spaces: Vec<Id>,
     /// `None` for all of them.
     chosen_projects: Option<HashSet<Option<Id>>>,
+    ground: Option<Ground>,
+}
+
+/// What a delegation lets its holder read, of all that they could read without it.
+struct Ground {
+    granted: HashSet<Id>,
+    withheld: HashSet<Id>,
 }
 
 impl Access {
@@ -69,8 +80,14 @@ impl Access {
         spaces.retain(|space| caller.is_person() || !in_doubt(space) && admits(space, &caller.actor, current.as_ref()));
         spaces.retain(|space| caller.token.as_ref().is_none_or(|token| is_granted(token, space)));
         let chosen_projects = match (&filter.project, &current, &caller.actor) {
+            (Some(wanted), ..) if filter.at_work => {
+                Some(matching(wanted, caller, projects).flat_map(|project| project.scopes()).collect())
+            }
             (Some(wanted), ..) => Some(matching(wanted, caller, projects).map(|project| Some(project.id())).collect()),
-            (None, Some(current), Actor::Agent(_)) if !filter.everywhere => Some(current.scopes().into()),
+            _ if filter.everywhere || caller.grant.is_some() => None,
+            (None, Some(current), actor) if filter.at_work || matches!(actor, Actor::Agent(_)) => {
+                Some(current.scopes().into())
+            }
             _ => None,
         };
         let mut access = Self {
@@ -80,6 +97,7 @@ impl Access {
             current,
             chosen_spaces: Vec::new(),
             chosen_projects,
+            ground: None,
         };
         access.chosen_spaces = match &filter.space {
             Some(name) if access.unmade_notebook(name).is_some() => Vec::new(),
@@ -87,6 +105,55 @@ impl Access {
             None => access.spaces.iter().filter(|space| !space.retired).map(|space| space.id).collect(),
         };
         Ok(access)
+    }
+
+    /// Confines the caller to a delegation that is in force. Only a receipt puts one in force, and no edit of a file.
+    pub(super) fn honour(&mut self, grant: Id, graph: &Graph, catalog: &Catalog, now: Timestamp) -> Result<()> {
+        let entry =
+            graph.entry(grant).filter(|entry| entry.note.details.delegation.is_some() && self.reads_note(entry, now));
+        let fault = match entry {
+            None => "is not a delegation",
+            Some(entry) if entry.standing(now) == Standing::Proposed || entry.hand_edited => "has not been approved",
+            Some(entry) if entry.standing(now) != Standing::Accepted || entry.closed.is_some() => "has ended",
+            Some(entry) if entry.note.valid_until.is_none_or(|deadline| deadline <= now) => "has expired",
+            Some(entry) => return self.confine(entry, graph, catalog),
+        };
+        Err(Error::Refused(format!("the grant {grant} {fault}. Ask the person for a new one from `kept delegate`.")))
+    }
+
+    /// Leaves only a delegation's ground, the delegation itself, and what was returned to it.
+    pub(super) fn confine(&mut self, delegation: &Entry, graph: &Graph, catalog: &Catalog) -> Result<()> {
+        let (id, terms) = (delegation.id(), delegation.note.details.delegation.as_deref());
+        let is_return = |id: &Id| graph.entry(*id).is_some_and(|entry| entry.note.kind == Kind::Return);
+        let returns = graph
+            .edges(id)
+            .filter(|edge| edge.relation == Relation::ReturnedTo)
+            .map(|edge| edge.from.id)
+            .filter(is_return);
+        let granted: HashSet<Id> =
+            terms.iter().flat_map(|terms| &terms.ground).copied().chain(returns).chain([id]).collect();
+        let mut homes = granted.clone();
+        for &id in &granted {
+            homes.extend(graph.entry(id).map(|entry| entry.space));
+            homes.extend(catalog.conversation(id)?.map(|conversation| conversation.space));
+            homes.extend(catalog.revisions(id)?.iter().map(|revision| revision.space));
+        }
+        self.spaces.retain(|space| homes.contains(&space.id));
+        self.chosen_spaces.retain(|space| homes.contains(space));
+        let withheld = terms.iter().flat_map(|terms| &terms.withheld).filter_map(|kept| kept.id()).collect();
+        self.ground = Some(Ground { granted, withheld });
+        Ok(())
+    }
+
+    pub(crate) fn is_confined(&self) -> bool {
+        self.ground.is_some()
+    }
+
+    /// Whether the caller may read this note, document or conversation, as far as its space and any grant go.
+    pub(crate) fn reaches(&self, id: Id, space: Id) -> bool {
+        let names = |ids: &HashSet<Id>| ids.contains(&id) || ids.contains(&space);
+        self.space(space).is_some()
+            && self.ground.as_ref().is_none_or(|ground| names(&ground.granted) && !names(&ground.withheld))
     }
 
     pub(crate) fn space(&self, id: Id) -> Option<&Space> {
@@ -124,15 +191,15 @@ impl Access {
         self.actor != Actor::Outsider && self.token.is_none()
     }
 
-    pub(crate) fn reads_conversation_in(&self, space: Id) -> bool {
-        self.reads_conversations() && self.space(space).is_some()
+    pub(crate) fn reads_conversation(&self, conversation: &Conversation) -> bool {
+        self.reads_conversations() && self.reaches(conversation.id, conversation.space)
     }
 
     pub(crate) fn reads_note(&self, entry: &Entry, now: Timestamp) -> bool {
         let is_served = || entry.standing(now) == Standing::Accepted && entry.shelf != Shelf::Private;
         // Others' proposals are drawn from conversations, and the person has not yet agreed that they may leave.
         let is_own = || entry.decided == Standing::Proposed && entry.first().by == self.actor && !entry.is_revised();
-        self.space(entry.space).is_some()
+        self.reaches(entry.id(), entry.space)
             && match (&self.actor, &self.token) {
                 (Actor::Outsider, _) => is_served(),
                 (_, Some(_)) => entry.shelf != Shelf::Private || is_own(),

@@ -208,8 +208,10 @@ impl<'a> Change<'a> {
         self.follow().ok();
     }
 
-    pub(super) fn into_catalog(self) -> Result<Catalog> {
-        self.follow()?;
+    pub(super) fn into_catalog(self, with_index: bool) -> Result<Catalog> {
+        if with_index {
+            self.follow()?;
+        }
         Rc::into_inner(self.catalog).ok_or_else(|| Error::Cache("it is still in use".to_owned()))
     }
 }

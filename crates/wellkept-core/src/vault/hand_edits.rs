@@ -176,7 +176,7 @@ impl<'a> HandEdits<'a> {
         }
         match if revived.is_some() { Standing::Accepted } else { entry.standing(self.view.now) } {
             Standing::Proposed => Ok((id, Some(self.batch.propose(entry.space, &note)))),
-            Standing::Accepted if entry.note.kind.governs() || self.needs_review(entry.space, &note)? => {
+            Standing::Accepted if entry.note.governs() || self.needs_review(entry.space, &note)? => {
                 let mut proposal = Note { id: new_id(file), origin: Origin::Person, observed: self.view.now, ..note };
                 proposal
                     .relations
@@ -220,7 +220,7 @@ impl<'a> HandEdits<'a> {
     /// Any program can write a file, so a file alone changes neither what agents are told to do nor what is served.
     fn needs_review(&self, space: Id, note: &Note) -> Result<bool> {
         let is_guarded = |space: Id, note: &Note| {
-            note.kind.governs() || self.view.access.space(space).is_some_and(|space| space.audience == Audience::Public)
+            note.governs() || self.view.access.space(space).is_some_and(|space| space.audience == Audience::Public)
         };
         let graph = self.view.graph()?;
         let replaced = note.relations.iter().filter(|link| link.relation == Relation::Supersedes);

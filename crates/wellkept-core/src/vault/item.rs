@@ -10,7 +10,7 @@ use crate::{Attention, Audience, Basis, Cause, Citation, Details, DocumentState,
 use crate::{Connection, Explanation, Relation, Standing, Via};
 
 vocabulary! {
-    pub enum ItemType { Turn, Passage, Note, Conversation, Document, Page, Space }
+    pub enum ItemType { Turn, Passage, Note, Conversation, Document, Page, Space, Project, Subject, Vault }
 }
 
 vocabulary! {

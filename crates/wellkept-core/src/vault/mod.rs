@@ -27,7 +27,7 @@ use crate::store::disk::{Disk, RealDisk};
 use crate::store::files::Files;
 use crate::store::receipt::Actor;
 use crate::store::settings;
-use crate::{Error, Result};
+use crate::{Error, Id, Result};
 
 /// The time, which the library is handed rather than finding out.
 #[derive(Clone, Debug)]
@@ -103,7 +103,7 @@ impl Vault {
     }
 
     pub(crate) fn caller(&self, actor: Actor, folder: Option<&Path>) -> Caller {
-        Caller { vault: self.clone(), actor, token: None, folder: folder.map(Path::to_owned) }
+        Caller { vault: self.clone(), actor, token: None, folder: folder.map(Path::to_owned), grant: None }
     }
 
     /// The notes as the vault knew them at `known_at`. The present state is folded once for each change to it.
@@ -137,6 +137,8 @@ pub struct Caller {
     pub(crate) token: Option<Arc<token::Rights>>,
     /// Where they work, which gives their current project.
     pub(crate) folder: Option<PathBuf>,
+    /// The delegation to whose ground they are confined.
+    pub(crate) grant: Option<Id>,
 }
 
 impl Caller {

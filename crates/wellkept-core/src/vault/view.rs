@@ -64,7 +64,15 @@ impl Located {
 impl Caller {
     /// Never waits for a writer: if the caches are behind and the lock is taken, it answers with a notice.
     pub(crate) fn view(&self, filter: &Filter) -> Result<View<'_>> {
-        let (catalog, notice) = self.readable_catalog()?;
+        self.view_of(self.readable_catalog(true)?, filter)
+    }
+
+    /// A view for a hook, which has no time to bring the word index up to date and must not search.
+    pub(crate) fn glance(&self, filter: &Filter) -> Result<View<'_>> {
+        self.view_of(self.readable_catalog(false)?, filter)
+    }
+
+    fn view_of(&self, (catalog, notice): (Catalog, Option<String>), filter: &Filter) -> Result<View<'_>> {
         catalog.freeze()?;
         let view = View::new(self, Rc::new(catalog), filter)?;
         notice.into_iter().for_each(|notice| view.notice(notice));
@@ -84,7 +92,7 @@ impl Caller {
         }
     }
 
-    fn readable_catalog(&self) -> Result<(Catalog, Option<String>)> {
+    fn readable_catalog(&self, with_index: bool) -> Result<(Catalog, Option<String>)> {
         let files = self.files();
         if !settings::exists(files)? {
             return Ok((Catalog::empty()?, None));
@@ -92,28 +100,34 @@ impl Caller {
         let cached = cache::current(files)?.and_then(|folder| Catalog::open(files, folder).ok());
         let Some(catalog) = cached.filter(|catalog| Progress::of(catalog).is_ok_and(|progress| progress.built)) else {
             // With nothing to answer from, there is no choice but to wait for whoever is building it.
-            return Ok((Change::begin(&self.vault)?.into_catalog()?, None));
+            return Ok((Change::begin(&self.vault)?.into_catalog(with_index)?, None));
         };
         if follow::is_current(files, &catalog)?
-            && indexer::is_current(files, &catalog)
+            && (!with_index || indexer::is_current(files, &catalog))
             && working_copy::is_current(files, &catalog)?
             && change::is_purged(files, &catalog)?
         {
             return Ok((catalog, None));
         }
-        Ok(match Change::if_free(&self.vault).and_then(|change| change.map(Change::into_catalog).transpose()) {
-            Ok(Some(caught_up)) => (caught_up, None),
-            Ok(None) => (catalog, Some("Another process is writing, so the very latest may be missing.".to_owned())),
-            Err(error) if self.is_person() => (catalog, Some(format!("The very latest may be missing: {error}"))),
-            Err(_) => (catalog, Some("The very latest may be missing; `kept status` says why.".to_owned())),
-        })
+        Ok(
+            match Change::if_free(&self.vault)
+                .and_then(|change| change.map(|change| change.into_catalog(with_index)).transpose())
+            {
+                Ok(Some(caught_up)) => (caught_up, None),
+                Ok(None) => {
+                    (catalog, Some("Another process is writing, so the very latest may be missing.".to_owned()))
+                }
+                Err(error) if self.is_person() => (catalog, Some(format!("The very latest may be missing: {error}"))),
+                Err(_) => (catalog, Some("The very latest may be missing; `kept status` says why.".to_owned())),
+            },
+        )
     }
 }
 
 impl<'a> View<'a> {
     pub(crate) fn new(caller: &'a Caller, catalog: Rc<Catalog>, filter: &Filter) -> Result<Self> {
         let projects = catalog.projects()?;
-        Ok(Self {
+        let mut view = Self {
             access: Access::new(caller, filter, catalog.spaces()?, &projects, &Progress::of(&catalog)?)?,
             filter: filter.clone(),
             now: caller.clock().instant(),
@@ -126,7 +140,20 @@ impl<'a> View<'a> {
             notices: RefCell::default(),
             concerns: RefCell::default(),
             paths: OnceCell::new(),
-        })
+        };
+        if let Some(grant) = caller.grant {
+            // As it stands now, whatever time the request asks about.
+            let graph = caller.vault.graph(&view.catalog, None)?;
+            view.access.honour(grant, &graph, &view.catalog, view.now)?;
+        }
+        Ok(view)
+    }
+
+    /// What the holder of a delegation would see.
+    pub(crate) fn within_grant(&self, delegation: &Entry) -> Result<Self> {
+        let mut view = Self::new(self.caller, self.catalog.clone(), &Filter { everywhere: true, ..Filter::default() })?;
+        view.access.confine(delegation, self.graph()?, &self.catalog)?;
+        Ok(view)
     }
 
     pub(crate) fn files(&self) -> &Files {
@@ -326,7 +353,7 @@ impl<'a> View<'a> {
 
     pub(crate) fn conversation(&self, id: Id) -> Result<Option<Conversation>> {
         let conversation = self.catalog.conversation(id)?;
-        Ok(conversation.filter(|found| self.access.reads_conversation_in(found.space) && self.knew(found.recorded)))
+        Ok(conversation.filter(|found| self.access.reads_conversation(found) && self.knew(found.recorded)))
     }
 
     /// The conversations asked for, the latest first.
@@ -335,7 +362,7 @@ impl<'a> View<'a> {
         conversations.retain(|found| {
             let (started, ended) = (found.started.unwrap_or(found.recorded), found.ended.unwrap_or(found.recorded));
             let latest = self.filter.since.map_or(started, |since| since.min(ended).max(started));
-            self.access.reads_conversations()
+            self.access.reads_conversation(found)
                 && self.access.selects(found.space, found.project)
                 && self.knew(found.recorded)
                 && self.selects_time(latest)
@@ -354,13 +381,18 @@ impl<'a> View<'a> {
         for (space, project) in asked.into_iter().filter(|_| !others.is_empty()) {
             self.catalog.conversation_numbers(space, project)?.into_iter().for_each(|number| numbers[number] = true);
         }
+        if self.access.is_confined() {
+            let hidden =
+                self.catalog.conversations()?.into_iter().filter(|found| !self.access.reads_conversation(found));
+            hidden.for_each(|found| numbers[found.no as usize] = false);
+        }
         Ok(numbers)
     }
 
     pub(super) fn place(&self, turn: Citation) -> Result<Option<(Conversation, Placed, usize)>> {
         let Some((placed, line)) = self.catalog.locate(turn)? else { return Ok(None) };
         let conversation = self.catalog.conversation_numbered(placed.conversation)?;
-        let readable = conversation.filter(|found| self.access.reads_conversation_in(found.space));
+        let readable = conversation.filter(|found| self.access.reads_conversation(found));
         Ok(readable.filter(|_| self.knew(placed.recorded)).map(|conversation| (conversation, placed, line)))
     }
 
@@ -410,7 +442,7 @@ impl<'a> View<'a> {
     /// A document's revisions, the oldest first.
     pub(crate) fn revisions(&self, document: Id) -> Result<Vec<Revision>> {
         let mut revisions = self.catalog.revisions(document)?;
-        revisions.retain(|revision| self.access.space(revision.space).is_some() && self.knew(revision.recorded));
+        revisions.retain(|revision| self.access.reaches(document, revision.space) && self.knew(revision.recorded));
         Ok(revisions)
     }
 

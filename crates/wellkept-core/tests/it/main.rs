@@ -1,8 +1,11 @@
 //! The library through its public surface.
 
 mod access;
+mod briefs;
+mod coming_back;
 mod compiling;
 mod correction;
+mod delegation;
 mod forgetting;
 mod hand_edits;
 mod histories;

@@ -36,6 +36,9 @@ pub(crate) struct Log {
     /// Only what was done to this, or by this receipt
     #[arg(value_name = "REF")]
     reference: Option<String>,
+    /// The briefs that were given instead, and what each held; with REF, those that held it or went into it
+    #[arg(long)]
+    briefs: bool,
     #[command(flatten)]
     narrowing: Narrowing,
 }
@@ -44,6 +47,9 @@ impl Log {
     pub(crate) fn run(self, session: &Session) -> Result<()> {
         let mut filter = self.narrowing.filter(session.space.as_deref(), &session.clock)?;
         filter.limit = filter.limit.or((!session.json).then_some(LOG_LINES));
+        if self.briefs {
+            return super::briefs::log(session, self.reference.as_deref(), &filter);
+        }
         let log = session.caller().log(self.reference.as_deref(), &filter)?;
         session.print(&log, || match &log.items[..] {
             [] => "Nothing has been done yet.".to_owned(),

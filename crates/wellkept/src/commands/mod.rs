@@ -1,12 +1,15 @@
 //! The commands. Each has its flags, an example, and a few lines that call the library.
 
 mod add;
+pub(crate) mod briefs;
 mod compile;
 mod decide;
+mod delegate;
 mod forget;
 mod history;
 mod import;
 pub(crate) mod index;
+mod later;
 mod motions;
 mod read;
 pub(crate) mod remember;
@@ -34,6 +37,10 @@ pub(crate) enum Command {
     Remember(Box<remember::Remember>),
     /// Decide on proposals and flagged notes, one key each
     Review(review::Review),
+    /// Take up a project, document, thread or plan where it was left
+    Resume(briefs::Resume),
+    /// Compose the brief for a piece of work
+    Context(briefs::Context),
     /// Keep documents whole
     Add(add::Add),
     /// Open an id or a citation
@@ -54,6 +61,16 @@ pub(crate) enum Command {
     Link(motions::Link),
     /// Close a thread, plan or intent, with its outcome
     Close(motions::Close),
+    /// Set an alternative aside until a condition arrives
+    Park(later::Park),
+    /// End a parked branch
+    Unpark(later::Unpark),
+    /// List what is to come back, and what is due
+    Due(later::Due),
+    /// Write a brief for another agent, and grant it that ground alone
+    Delegate(Box<delegate::Delegate>),
+    /// Write accepted instructions and practices as an AGENTS.md section or a skill
+    ExportRules(briefs::Export),
     /// Set how readily a note enters a brief
     Attention(motions::SetAttention),
     /// Say what a document is for, or where it stands
@@ -116,6 +133,13 @@ impl Command {
             Self::Reaffirm(command) => command.run(session),
             Self::Reword(command) => command.run(session),
             Self::Link(command) => command.run(session),
+            Self::Resume(command) => command.run(session),
+            Self::Context(command) => command.run(session),
+            Self::Park(command) => command.run(session),
+            Self::Unpark(command) => command.run(session),
+            Self::Due(command) => command.run(session),
+            Self::Delegate(command) => command.run(session),
+            Self::ExportRules(command) => command.run(session),
             Self::Close(command) => command.run(session),
             Self::Attention(command) => command.run(session),
             Self::Companion(command) => command.run(session),

@@ -10,8 +10,9 @@ use crate::session::Session;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  kept show t-7k2mq0c4x9ab\n  kept show n-3f --known-at 'last month'")]
 pub(crate) struct Show {
-    /// An id, the start of one, a citation, a space's name, or a document's path; a document may take #ANCHOR
-    #[arg(value_name = "REF")]
+    /// An id, the start of one, a citation, a document's path, or the name of a space, project or subject.
+    /// A document may take #ANCHOR
+    #[arg(value_name = "REF", default_value = "vault")]
     reference: String,
     #[command(flatten)]
     moment: Moment,

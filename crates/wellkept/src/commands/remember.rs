@@ -96,12 +96,18 @@ pub(crate) struct Fields {
     /// A step, in order: "TEXT", to which may be added "| after 1,2" and "| document NAME"
     #[arg(long, value_name = "STEP", help_heading = "Plans")]
     step: Vec<String>,
-    /// The words that bring the intent up
-    #[arg(long, value_name = "WORDS", help_heading = "Intents")]
-    when: Option<String>,
-    /// The time that brings the intent up
-    #[arg(long, value_name = "TIME", help_heading = "Intents")]
-    at: Option<String>,
+    /// What delegated work could not establish
+    #[arg(long, value_name = "TEXT", help_heading = "Returns")]
+    limits: Option<String>,
+    /// What it changed
+    #[arg(long, value_name = "TEXT", help_heading = "Returns")]
+    changed: Option<String>,
+    /// What should be taken over from it
+    #[arg(long, value_name = "TEXT", help_heading = "Returns")]
+    integrate: Option<String>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    condition: super::later::Condition,
 }
 
 impl Remember {
@@ -146,7 +152,8 @@ impl Fields {
         (details.alternatives, details.dissent, details.reopen_when) =
             (self.alternative, self.dissent, self.reopen_when);
         (details.outcome, details.steps) = (self.outcome, self.step.iter().map(|step| plan_step(step)).collect());
-        (details.when, details.due) = (self.when, first_moment("at", self.at.as_deref(), clock)?);
+        (details.limits, details.changed, details.integrate) = (self.limits, self.changed, self.integrate);
+        self.condition.apply(details, clock)?;
         Ok(draft)
     }
 }

@@ -4,11 +4,14 @@ use anyhow::Result;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Serialize;
 use serde_json::{Value, json};
-use wellkept_core::{framed, shorten, visible};
+use wellkept_core::{Ask, Brief, Item, framed, shorten, visible};
+
+use crate::commands::briefs::explained;
 
 /// Each form of a result stays well below the 10,000 tokens at which Claude Code warns.
 const MAX_BYTES: usize = 20_000;
 pub(super) const MAX_TEXT_BYTES: usize = 8_000;
+const MAX_BRIEF_TOKENS: usize = 4_000;
 const CUT: &str = "The result was cut to fit. Ask for less with `limit` and `offset`, or open one thing with `show`.";
 
 pub(super) struct Reply {
@@ -25,6 +28,23 @@ impl Reply {
         };
         Ok(Self { value: bounded(serde_json::to_value(value)?), text: text + &notices })
     }
+}
+
+/// A brief has a budget of its own, so it is composed to fit rather than cut. Its items are named, not repeated.
+pub(super) fn brief(mut ask: Ask, compose: impl FnOnce(&Ask) -> wellkept_core::Result<Brief>) -> Result<Reply> {
+    let asked = ask.budget;
+    ask.budget = asked.map(|budget| budget.min(MAX_BRIEF_TOKENS));
+    let mut brief = compose(&ask)?;
+    brief
+        .notices
+        .extend((ask.budget != asked).then(|| format!("A brief here holds at most {MAX_BRIEF_TOKENS} tokens.")));
+    let name = |item: &Item| json!({"type": item.item_type, "id": item.id, "citation": item.citation, "standing": item.standing});
+    let items: Vec<_> = brief.items.iter().map(name).collect();
+    let mut reply = Reply::new(&(), explained(&brief), &brief.notices)?;
+    reply.value = json!({
+        "text": reply.text, "tokens": brief.tokens, "items": items, "omitted": brief.omitted, "reenter_when": brief.reenter_when,
+    });
+    Ok(reply)
 }
 
 /// Runs a call off the protocol's thread. A failure is a result that the model can act on, not a protocol error.

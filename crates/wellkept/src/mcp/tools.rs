@@ -11,7 +11,8 @@ use serde_json::json;
 use wellkept_core::{Caller, Found, Query};
 
 use super::Server;
-use super::reply::{MAX_TEXT_BYTES, Reply, answer};
+use super::reply::{MAX_TEXT_BYTES, Reply, answer, brief};
+use crate::commands::briefs::{Aim, Bounds};
 use crate::commands::remember::{Fields, word};
 use crate::flags::{Moment, Narrowing, Page};
 use crate::render::Renderer;
@@ -41,6 +42,27 @@ struct Show {
     moment: Moment,
     #[serde(flatten)]
     page: Page,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Context {
+    /// The work at hand, in a sentence
+    purpose: String,
+    /// Only this space
+    space: Option<String>,
+    #[serde(flatten)]
+    aim: Aim,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Resume {
+    /// A document, thread, plan or conversation, or a project's name; by default the current project
+    #[serde(rename = "ref", alias = "about", alias = "id")]
+    reference: Option<String>,
+    /// Only this space
+    space: Option<String>,
+    #[serde(flatten)]
+    bounds: Bounds,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -166,6 +188,43 @@ impl Server {
             Reply::new(&trace, Renderer::new(caller.clock()).trace(&trace), &trace.notices)
         })
         .await
+    }
+
+    /// Compose a brief for one piece of work, within a token budget: the decisions, commitments, dissent and evidence
+    /// that bear on it, each with its standing and citation. Call it once before a task that may have history, rather
+    /// than searching many times.
+    #[tool(annotations(
+        title = "Brief for a purpose",
+        read_only_hint = true,
+        destructive_hint = false,
+        idempotent_hint = true,
+        open_world_hint = false
+    ))]
+    async fn context(
+        &self,
+        Parameters(call): Parameters<Context>,
+        context: RequestContext<RoleServer>,
+    ) -> CallToolResult {
+        let (caller, space) = (self.caller(Some(&context)), call.space.or_else(|| self.space.clone()));
+        answer(move || brief(call.aim.ask(call.purpose, space, caller.clock())?, |ask| caller.context(ask))).await
+    }
+
+    /// Say where a project, document, thread or plan stands: open obligations, accepted instructions, decisions,
+    /// tensions, returns and likely next moves. Call it when the person takes up earlier work and you have no brief.
+    #[tool(annotations(
+        title = "Resume work",
+        read_only_hint = true,
+        destructive_hint = false,
+        idempotent_hint = true,
+        open_world_hint = false
+    ))]
+    async fn resume(
+        &self,
+        Parameters(call): Parameters<Resume>,
+        context: RequestContext<RoleServer>,
+    ) -> CallToolResult {
+        let (caller, space) = (self.caller(Some(&context)), call.space.or_else(|| self.space.clone()));
+        answer(move || brief(call.bounds.ask(call.reference, space, caller.clock())?, |ask| caller.resume(ask))).await
     }
 
     /// Propose a note for the person to review; it governs nothing until they accept it. Call it when they say

@@ -82,14 +82,20 @@ impl Renderer {
         text
     }
 
-    pub(crate) fn shown(&self, Shown { item, items, .. }: &Shown) -> String {
-        match item.conversation {
-            Some(conversation) => {
-                format!("{}\nThe whole conversation: kept show {conversation}", self.among(item, items))
+    pub(crate) fn shown(&self, Shown { item, items, up, down, .. }: &Shown) -> String {
+        let text = match item.item_type {
+            ItemType::Turn => self.among(item, items),
+            ItemType::Conversation => format!("{}\n{}", self.whole(item), self.hits(items)),
+            ItemType::Vault | ItemType::Project | ItemType::Subject => {
+                format!("{}\n{}", style(item.item_type).cyan(), body(item))
             }
-            None if item.item_type == ItemType::Conversation => format!("{}\n{}", self.whole(item), self.hits(items)),
-            None => [item].into_iter().chain(items).map(|item| self.whole(item)).collect::<Vec<_>>().join("\n"),
-        }
+            _ => [item].into_iter().chain(items).map(|item| self.whole(item)).collect::<Vec<_>>().join("\n"),
+        };
+        let steps = up.iter().map(|rung| ("Up", rung)).chain(down.iter().map(|rung| ("Down", rung)));
+        steps.fold(text, |text, (way, rung)| {
+            let title = style(inline(&rung.title)).dim();
+            format!("{text}\n{way} to the {}: kept show {}  {title}", rung.level, inline(&rung.reference))
+        })
     }
 
     /// A turn, marked, among its shortened neighbours.

@@ -1,6 +1,6 @@
 //! The fields of notes and spaces.
 
-use wellkept_core::{Attention, Cite, Details, Item, NoteFacts, PlanStep, Related, SpaceFacts};
+use wellkept_core::{Attention, Cite, Delegation, Details, Item, NoteFacts, PlanStep, Related, SpaceFacts};
 
 use super::{Renderer, field};
 
@@ -39,8 +39,32 @@ impl Renderer {
         add("state", details.state.map(|state| state.to_string()).as_ref());
         add("when", details.when.as_ref());
         add("due", details.due.map(|due| self.zone.to_datetime(due).strftime("%F %R").to_string()).as_ref());
+        add("cooldown", details.cooldown_minutes.map(|minutes| super::counted(minutes as usize, "minute")).as_ref());
+        add("fires at most", details.firings.map(|firings| super::counted(firings as usize, "time")).as_ref());
+        add("expires", details.expires.map(|expires| self.date(expires)).as_ref());
+        add("limits", details.limits.as_ref());
+        add("changed", details.changed.as_ref());
+        add("to integrate", details.integrate.as_ref());
+        text.extend(details.delegation.as_deref().map(delegation_fields));
         text
     }
+}
+
+fn delegation_fields(terms: &Delegation) -> String {
+    let ground = terms.ground.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    let withheld: String =
+        terms.withheld.iter().map(|kept| field("withheld", &format!("{}: {}", kept.what, kept.why))).collect();
+    let fields = [
+        ("purpose", terms.purpose.as_deref().unwrap_or_default()),
+        ("scope", &terms.scope),
+        ("may change", &terms.may_change),
+        ("product", &terms.product),
+        ("goes to", terms.destination.as_deref().unwrap_or_default()),
+        ("report", &terms.report),
+        ("stop", &terms.stop),
+        ("grants", &ground),
+    ];
+    fields.map(|(label, value)| field(label, value)).concat() + &withheld
 }
 
 fn quoted(cite: &Cite) -> String {

@@ -85,7 +85,7 @@ fn parse_toml(text: &str) -> Result<DocumentMut> {
 }
 
 /// Writes through a link, as dotfile managers need, and keeps the file's mode. A new file is private to its owner.
-fn replace(path: &Path, text: &str) -> Result<()> {
+pub(crate) fn replace(path: &Path, text: &str) -> Result<()> {
     let path =
         if path.is_symlink() { path.canonicalize().context("it is a link to nothing")? } else { path.to_owned() };
     let folder = path.parent().context("it has no folder")?;

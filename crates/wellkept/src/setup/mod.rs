@@ -15,6 +15,7 @@ use clap::ValueEnum;
 use serde_json::json;
 use wellkept_core::visible;
 
+pub(crate) use self::file::replace as replace_file;
 use self::plan::{Machine, Plan};
 pub(crate) use self::tools::Tool;
 use crate::session::{self, Reported, Session};

@@ -1,5 +1,6 @@
 //! The real binary, in scratch homes.
 
+mod briefs;
 mod documents;
 mod everyday;
 mod home;

@@ -1,0 +1,245 @@
+//! The ladder: vault, space or project, subject, document or conversation, section or turn, exact words.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::evidence::project::Project;
+use crate::id::Noun;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::note::slug;
+use crate::vault::view::View;
+use crate::{Citation, Id, Item, ItemType, Result, counted, shorten};
+
+const VAULT: &str = "vault";
+/// Of each sort of thing one step down, unless a limit is given.
+const MOST_OF_A_SORT: usize = 10;
+
+/// One step up or down.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Rung {
+    /// `vault`, `space`, `project`, `subject`, `document`, `conversation`, `note`, `section`, `turn` or `words`.
+    pub level: &'static str,
+    /// What to give `show`.
+    pub reference: String,
+    pub title: String,
+}
+
+fn rung(level: &'static str, reference: impl ToString, title: &str) -> Rung {
+    Rung { level, reference: reference.to_string(), title: shorten(title.lines().next().unwrap_or_default(), 80) }
+}
+
+fn project_rung(project: &Project) -> Rung {
+    rung("project", project.id(), &project.name)
+}
+
+fn subject_id(name: &str) -> Id {
+    Id::derived(Noun::Page, &["subject", &slug(name)])
+}
+
+fn subject_rung(name: &str) -> Rung {
+    rung("subject", format!("subject:{}", slug(name)), name)
+}
+
+impl View<'_> {
+    /// The vault, a project or a subject, which are only ways of looking at what they hold.
+    pub(super) fn level_named(&self, reference: &str) -> Result<Option<Item>> {
+        let (reference, vault) = (reference.trim(), Id::derived(Noun::Page, &[VAULT]));
+        let level = |item_type, id: Id, name: &str| Item {
+            title: Some(name.to_owned()),
+            ..Item::new(item_type, id.into(), String::new(), name.to_owned())
+        };
+        if reference.eq_ignore_ascii_case(VAULT) || reference == vault.to_string() {
+            return Ok(Some(level(ItemType::Vault, vault, "All that you can read")));
+        }
+        if let Some(project) = self.readable_project(reference)? {
+            return Ok(Some(level(ItemType::Project, project.id(), &project.name)));
+        }
+        let wanted = reference.parse().unwrap_or_else(|_| subject_id(reference.trim_start_matches("subject:")));
+        let subject = self.subjects_by_name()?.into_keys().find(|name| subject_id(name) == wanted);
+        Ok(subject.map(|name| level(ItemType::Subject, wanted, &name)))
+    }
+
+    /// The project with this name, key or id, if the caller may read anything in it.
+    pub(crate) fn readable_project(&self, name: &str) -> Result<Option<Project>> {
+        let name = name.trim().to_lowercase();
+        let is_it = |project: &Project| {
+            [project.name.to_lowercase(), project.key.to_lowercase(), project.id().to_string()].contains(&name)
+        };
+        Ok(if self.projects.values().any(is_it) { self.readable_projects()?.into_iter().find(is_it) } else { None })
+    }
+
+    fn readable_projects(&self) -> Result<Vec<Project>> {
+        let of_notes = self.claims()?.into_iter().filter_map(|entry| entry.note.project.as_ref().map(Project::id));
+        let of_documents =
+            self.documents()?.into_iter().filter_map(|kept| kept.about.project.as_ref().map(Project::id));
+        let ids =
+            self.conversations()?.into_iter().filter_map(|found| found.project).chain(of_notes).chain(of_documents);
+        let mut seen = std::collections::HashSet::new();
+        Ok(ids.filter(|id| seen.insert(*id)).filter_map(|id| self.projects.get(&id).cloned()).collect())
+    }
+
+    /// The latest first.
+    fn claims(&self) -> Result<Vec<&Entry>> {
+        let mut claims: Vec<_> =
+            self.entries()?.filter(|entry| entry.note.motion.is_none() && self.selects_note(entry)).collect();
+        claims.sort_by_key(|entry| std::cmp::Reverse(entry.first().counter));
+        Ok(claims)
+    }
+
+    fn subjects_by_name(&self) -> Result<BTreeMap<String, Vec<&Entry>>> {
+        let mut subjects = BTreeMap::<_, Vec<_>>::new();
+        for entry in self.claims()? {
+            entry.note.subjects.iter().for_each(|name| subjects.entry(name.to_lowercase()).or_default().push(entry));
+        }
+        Ok(subjects)
+    }
+
+    pub(super) fn step_up(&self, item: &Item) -> Result<Option<Rung>> {
+        let home =
+            |project: Option<&Project>| project.map_or_else(|| rung("space", &item.space, &item.space), project_rung);
+        let title = item.title.as_deref().unwrap_or_default();
+        Ok(Some(match item.item_type {
+            ItemType::Vault => return Ok(None),
+            ItemType::Passage => {
+                self.section_around(item.citation)?.unwrap_or_else(|| rung("document", item.citation.whole(), title))
+            }
+            ItemType::Turn | ItemType::Note if item.citation.range().is_some() => {
+                rung(item.note.as_ref().map_or("turn", |_| "note"), item.citation.whole(), &item.text)
+            }
+            ItemType::Turn => {
+                let conversation = self.sketch(self.turn(item.citation)?.conversation.id.into())?;
+                rung("conversation", conversation.id, &conversation.text)
+            }
+            ItemType::Conversation => {
+                home(self.conversation(item.id)?.and_then(|found| self.projects.get(&found.project?)))
+            }
+            ItemType::Document => home(self.revision(item.citation)?.about.project.as_ref()),
+            ItemType::Note => {
+                let subject = self
+                    .subjects_by_name()?
+                    .into_iter()
+                    .find(|(_, notes)| notes.iter().any(|entry| entry.id() == item.id));
+                let project = self.entry(item.id)?.and_then(|entry| entry.note.project.as_ref());
+                subject.map_or_else(|| home(project), |(name, _)| subject_rung(&name))
+            }
+            ItemType::Subject => {
+                let notes = self.subjects_by_name()?.remove(title).unwrap_or_default();
+                let space = notes.first().map(|entry| self.space_name(entry.space)).unwrap_or_default();
+                rung("space", &space, &space)
+            }
+            _ => rung(VAULT, VAULT, ""),
+        }))
+    }
+
+    pub(super) fn steps_down(&self, item: &Item) -> Result<Vec<Rung>> {
+        let title = item.title.as_deref().unwrap_or_default();
+        match item.item_type {
+            ItemType::Vault => {
+                let spaces = self.access.spaces.iter().map(|space| rung("space", &space.name, &space.purpose));
+                let projects = self.some_of(self.readable_projects()?.iter().map(project_rung));
+                Ok(spaces.chain(projects).collect())
+            }
+            ItemType::Space => self.rungs_within(|space, _| space == item.id),
+            ItemType::Project => self.rungs_within(|_, project| project == Some(item.id)),
+            ItemType::Subject => self.note_rungs(self.subjects_by_name()?.remove(title).unwrap_or_default()),
+            ItemType::Document | ItemType::Passage => self.parts_within(item.citation),
+            ItemType::Conversation => Ok(self.turn_rungs(item.id)?),
+            _ => self.cited_words(item),
+        }
+    }
+
+    fn rungs_within(&self, holds: impl Fn(Id, Option<Id>) -> bool) -> Result<Vec<Rung>> {
+        let is_held = |entry: &&Entry| holds(entry.space, entry.note.project.as_ref().map(Project::id));
+        let subjects = self.subjects_by_name()?.into_iter().filter(|(_, notes)| notes.iter().any(is_held));
+        let documents = self
+            .documents()?
+            .into_iter()
+            .filter(|kept| holds(kept.space, kept.about.project.as_ref().map(Project::id)));
+        let mut rungs = self.some_of(subjects.map(|(name, _)| subject_rung(&name)));
+        rungs.extend(self.some_of(documents.map(|kept| rung("document", kept.document, &kept.about.title))));
+        rungs.extend(self.note_rungs(self.claims()?.into_iter().filter(is_held).collect())?);
+        for found in self.some_of(self.conversations()?.into_iter().filter(|found| holds(found.space, found.project))) {
+            rungs.push(rung("conversation", found.id, &self.sketch(found.id.into())?.text));
+        }
+        Ok(rungs)
+    }
+
+    fn note_rungs(&self, notes: Vec<&Entry>) -> Result<Vec<Rung>> {
+        let of = |entry: &Entry| {
+            let item = self.sketch(entry.citation())?;
+            Ok(rung("note", item.id, &format!("{} {}: {}", item.standing, entry.note.kind, item.text)))
+        };
+        self.some_of(notes.into_iter()).into_iter().map(of).collect()
+    }
+
+    /// The first turn of speech. The rest are in what is shown.
+    fn turn_rungs(&self, conversation: Id) -> Result<Vec<Rung>> {
+        let (conversation, offset) = (self.conversation(conversation)?, self.filter.offset);
+        let turns =
+            conversation.map(|found| self.turns(&found, offset..offset.saturating_add(MOST_OF_A_SORT))).transpose()?;
+        let first = turns.iter().flatten().map(|located| located.turn()).find(|turn| turn.is_speech());
+        Ok(first.map(|turn| rung("turn", turn.citation, &turn.said.text)).into_iter().collect())
+    }
+
+    /// The words that a note cites, or those of a turn that notes cite.
+    fn cited_words(&self, item: &Item) -> Result<Vec<Rung>> {
+        let quoted = self.edges(item.id)?.into_iter().filter(|edge| edge.quoted).map(|edge| edge.to);
+        let mut cited: Vec<Citation> = quoted
+            .filter(|cited| cited.id() != item.id || cited.range().is_some() && item.citation.range().is_none())
+            .collect();
+        cited.sort();
+        cited.dedup();
+        Ok(self
+            .some_of(cited.into_iter())
+            .into_iter()
+            .filter_map(|cited| Some(rung("words", cited, &self.quote(cited).ok()?)))
+            .collect())
+    }
+
+    /// The sections of a document, each with its bytes, in order.
+    fn sections(&self, document: Citation) -> Result<Vec<(Rung, std::ops::Range<usize>)>> {
+        let revision = self.revision(document)?;
+        let map = revision.map(self.files())?;
+        let anchored = |anchor| format!("{}#{anchor}", revision.citation());
+        Ok(map
+            .sections()
+            .map(|(section, bytes)| (rung("section", anchored(&section.anchor), &section.title), bytes))
+            .collect())
+    }
+
+    fn section_around(&self, passage: Citation) -> Result<Option<Rung>> {
+        let inner = passage.range().unwrap_or_default();
+        let around = self.sections(passage)?.into_iter().rfind(|(_, bytes)| is_within(&inner, bytes));
+        Ok(around.map(|(rung, _)| rung))
+    }
+
+    /// The largest sections within a document or a part of one; if there are none, its passages.
+    fn parts_within(&self, whole: Citation) -> Result<Vec<Rung>> {
+        let (outer, mut end) = (whole.range().unwrap_or(0..usize::MAX), 0);
+        let mut sections = self.sections(whole)?;
+        sections.retain(|(_, bytes)| {
+            is_within(bytes, &outer) && bytes.start >= end && std::mem::replace(&mut end, bytes.end) <= bytes.start
+        });
+        if !sections.is_empty() {
+            return Ok(self.some_of(sections.into_iter().map(|(rung, _)| rung)));
+        }
+        let passages = self.revision(whole)?.passages(self.files())?.into_iter();
+        let passages = passages.filter(|(passage, ..)| is_within(&passage.range().unwrap_or_default(), &outer));
+        Ok(self.some_of(passages.map(|(passage, _, words)| rung("words", passage, &words))))
+    }
+
+    fn some_of<T>(&self, all: impl Iterator<Item = T>) -> Vec<T> {
+        let (mut all, most) = (all.collect::<Vec<_>>(), self.filter.limit.unwrap_or(MOST_OF_A_SORT));
+        if all.len() > most {
+            self.notice(format!("{} down not shown; raise the limit to see them.", counted(all.len() - most, "step")));
+        }
+        all.truncate(most);
+        all
+    }
+}
+
+fn is_within(inner: &std::ops::Range<usize>, outer: &std::ops::Range<usize>) -> bool {
+    inner != outer && outer.start <= inner.start && inner.end <= outer.end
+}

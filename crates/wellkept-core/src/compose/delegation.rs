@@ -1,0 +1,266 @@
+//! Handing work to another agent. A delegation is an open thread that carries a grant, so the person accepts, closes,
+//! revokes and forgets it like any note.
+
+use std::borrow::Cow;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::brief::{Ask, Brief};
+use super::journal::Occasion;
+use super::lines::{Resolution, minute, name, quoted};
+use super::sheet::{Left, Offer, Section, Sheet};
+use crate::id::Noun;
+use crate::knowledge::delegation::{Delegation, Withheld};
+use crate::knowledge::entry::Entry;
+use crate::vault::view::View;
+use crate::{Caller, Draft, Error, Filter, Id, Item, Kind, Query, Relation, Result, Standing};
+
+const USUAL_TIME: SignedDuration = SignedDuration::from_hours(7 * 24);
+const MOST_CHOSEN: usize = 12;
+/// The least match for which a note is granted unasked, as a share of the best.
+const FLOOR: f32 = 0.5;
+
+/// Work to hand over. What is left unset gets a cautious default.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Charge {
+    /// What the other agent is to do.
+    pub charge: String,
+    /// The larger purpose that it serves. By default, the object's own words.
+    pub purpose: Option<String>,
+    /// The note, document or conversation that the return is attached to.
+    pub about: Option<String>,
+    /// Notes, documents, conversations and spaces. By default, the accepted notes that bear on the charge.
+    pub ground: Vec<String>,
+    /// What is kept back, by reference or in words, and why.
+    pub withheld: Vec<(String, String)>,
+    pub scope: Option<String>,
+    pub may_change: Option<String>,
+    pub product: Option<String>,
+    pub destination: Option<String>,
+    pub report: Option<String>,
+    pub stop: Option<String>,
+    /// When the grant expires; in a week by default.
+    pub deadline: Option<Timestamp>,
+    pub space: Option<String>,
+    pub budget: Option<usize>,
+}
+
+impl Caller {
+    /// Returns the delegation, whose id is the grant, and the brief to hand over. An agent's grants nothing until the
+    /// person approves it.
+    pub fn delegate(&self, charge: &Charge) -> Result<(Item, Brief)> {
+        let ask = Ask { budget: charge.budget, ..Ask::default() };
+        ask.budget()?;
+        let draft = self.read(&ask.scope(), |view| view.delegation_draft(charge))?;
+        let item = self.remember(&draft)?;
+        let brief =
+            self.read(&Filter::default(), |view| view.delegation_brief(view.entry_at(&item.id.to_string())?.0, &ask))?;
+        Ok((item, self.logged(brief, &ask, Occasion::Delegation)))
+    }
+
+    /// This caller, reading only the ground of a delegation, and only until it ends. What it writes is a return.
+    #[must_use]
+    pub fn under_grant(self, grant: Id) -> Self {
+        Self { grant: self.grant.or(Some(grant)), ..self }
+    }
+
+    /// The grant that `reference` names, if it is in force.
+    pub fn grant_named(&self, reference: &str) -> Result<Id> {
+        let grant = self.read(&Filter::default(), |view| Ok(view.entry_at(reference)?.0.id()))?;
+        self.clone().under_grant(grant).read(&Filter::default(), |_| Ok(grant))
+    }
+}
+
+impl View<'_> {
+    fn delegation_draft(&self, charge: &Charge) -> Result<Draft> {
+        let deadline =
+            charge.deadline.or_else(|| self.now.checked_add(USUAL_TIME).ok()).filter(|deadline| *deadline > self.now);
+        let deadline = deadline.ok_or_else(|| {
+            Error::Invalid("that deadline has passed. Give a later one, such as \"in 3 days\".".to_owned())
+        })?;
+        let about = charge.about.as_ref().map(|reference| self.grantable(reference)).transpose()?;
+        let withheld: Vec<_> =
+            charge.withheld.iter().map(|(what, why)| self.withheld(what, why)).collect::<Result<_>>()?;
+        let named = charge.ground.iter().map(|reference| self.grantable(reference)).collect::<Result<Vec<_>>>()?;
+        let mut ground = Vec::from_iter(about);
+        for id in if named.is_empty() { self.bearing_on(&charge.charge, about)? } else { named } {
+            ground.extend(
+                Some(id).filter(|id| !ground.contains(id) && withheld.iter().all(|kept| kept.id() != Some(*id))),
+            );
+        }
+        if about.is_some() && withheld.iter().any(|kept| kept.id() == about) {
+            return Err(Error::Invalid(
+                "the object of the work cannot be withheld. Leave one of the two out.".to_owned(),
+            ));
+        }
+        let or = |given: &Option<String>, usual: &str| given.clone().unwrap_or_else(|| usual.to_owned());
+        let mut draft = Draft::new(&charge.charge);
+        (draft.kind, draft.valid_until, draft.space) = (Some(Kind::Thread), Some(deadline), charge.space.clone());
+        draft.relations.extend(about.map(|about| (Relation::BelongsTo, about.to_string())));
+        draft.details.delegation = Some(Box::new(Delegation {
+            purpose: charge.purpose.clone(),
+            about,
+            ground,
+            withheld,
+            scope: or(&charge.scope, "The charge, and nothing else."),
+            may_change: or(&charge.may_change, "Nothing."),
+            product: or(&charge.product, "Findings, with their limits, and what should be integrated."),
+            destination: charge.destination.clone(),
+            report: or(
+                &charge.report,
+                "The evidence for each finding, anything against it, and any disagreement with the charge.",
+            ),
+            stop: or(&charge.stop, "When the charge is met, or cannot be met on this ground."),
+        }));
+        Ok(draft)
+    }
+
+    /// The id of a whole thing that agents may read.
+    fn grantable(&self, reference: &str) -> Result<Id> {
+        let id = self.whole_thing(reference)?;
+        let space = self.access.space_named(&self.item(id.into())?.space)?;
+        let refusal = || {
+            format!(
+                "{id} is in the space {}, which is not open to other agents. Open it, or grant something else.",
+                space.name
+            )
+        };
+        (space.open_to_agents && space.notebook_of.is_none()).then_some(id).ok_or_else(|| Error::Refused(refusal()))
+    }
+
+    fn whole_thing(&self, reference: &str) -> Result<Id> {
+        let citation =
+            self.access.space_named(reference).map(|space| space.id.into()).or_else(|_| self.resolve(reference))?;
+        if citation.id().noun() == Noun::Turn || citation.range().is_some() {
+            return Err(Error::Invalid(format!(
+                "{citation} is only part of something. Name a whole note, document, conversation or space."
+            )));
+        }
+        Ok(citation.id())
+    }
+
+    /// A mistyped id must not pass for words, or what it meant would be granted.
+    fn withheld(&self, what: &str, why: &str) -> Result<Withheld> {
+        let is_id =
+            what.contains('-') && Id::starting_with(what.split(['.', ':']).next().unwrap_or_default().trim()).is_some();
+        let what = match self.whole_thing(what) {
+            Err(_) if !is_id => what.trim().to_owned(),
+            id => id?.to_string(),
+        };
+        Ok(Withheld { what, why: why.trim().to_owned() })
+    }
+
+    /// The accepted notes that match the charge or are linked to its object, and whatever speaks against them.
+    fn bearing_on(&self, charge: &str, about: Option<Id>) -> Result<Vec<Id>> {
+        let query = Query { types: vec![crate::ItemType::Note], ..Query::new(charge, self.filter.clone()) };
+        let hits = self.hits(&query, MOST_CHOSEN, true)?;
+        let best = hits.iter().filter_map(|hit| hit.score).fold(0.0, f32::max);
+        let mut ids: Vec<Id> =
+            hits.iter().filter(|hit| hit.score.is_none_or(|score| score >= FLOOR * best)).map(|hit| hit.id).collect();
+        for id in about.into_iter().chain(ids.clone()) {
+            let edges = self.edges(id)?.into_iter();
+            let edges = edges.filter(|edge| {
+                Some(id) == about || matches!(edge.relation, Relation::Challenges | Relation::Qualifies)
+            });
+            ids.extend(edges.map(|edge| edge.other_end(id).id()));
+        }
+        let is_fit =
+            |entry: &Entry| entry.standing(self.now) == Standing::Accepted && entry.note.details.delegation.is_none();
+        ids.retain(|id| self.entry(*id).ok().flatten().is_some_and(is_fit) && self.grantable(&id.to_string()).is_ok());
+        Ok(ids)
+    }
+
+    /// Written from within the grant, so that nothing withheld can travel in with what is granted.
+    pub(super) fn delegation_brief(&self, entry: &Entry, ask: &Ask) -> Result<Brief> {
+        let Some(terms) = &entry.note.details.delegation else { return Ok(Brief::default()) };
+        let view = self.within_grant(entry)?;
+        let head = view.terms(entry, terms)?;
+        let least = crate::estimate_tokens(&head) + 150;
+        let mut sheet = Sheet::new(&view, &head, ask.budget()?.max(least));
+        let returns = view.edges(entry.id())?.into_iter().filter(|edge| edge.relation == Relation::ReturnedTo);
+        let (returns, mut parts) = (returns.map(|edge| edge.from.id()), Vec::new());
+        for id in terms.ground.iter().copied().chain(returns) {
+            parts.extend(view.may_read(id)?.then(|| view.unless_damaged(view.item(id.into()))).transpose()?.flatten());
+        }
+        for item in parts {
+            let entry = view.entry(item.id)?;
+            let section = match entry.map(|entry| entry.note.kind) {
+                Some(Kind::Return) => Section::Returns,
+                _ => Section::by_standing(item.standing),
+            };
+            match entry {
+                Some(entry) if !view.selects_note(entry) => sheet.leave(&item, Left::Replaced),
+                Some(entry) if entry.accepted.is_none() && entry.note.governs() => sheet.leave(&item, Left::Unreviewed),
+                _ => _ = sheet.offer(item, Offer::new(section, Resolution::Synopsis, "it is granted"))?,
+            }
+        }
+        sheet.deepen_notes(Resolution::Passage)?;
+        sheet.finish(ask.explain)
+    }
+
+    fn terms(&self, entry: &Entry, terms: &Delegation) -> Result<String> {
+        let (id, standing) = (entry.id(), entry.standing(self.now));
+        let object = terms.about.and_then(|about| self.item(about.into()).ok());
+        let purpose = terms.purpose.clone().or(object.map(|object| crate::shorten(&object.text, 300)));
+        let purpose = purpose.as_deref().map(quoted).or(entry
+            .note
+            .project
+            .as_ref()
+            .map(|project| format!("work on {}", name(&project.name))));
+        let withheld =
+            terms.withheld.iter().map(|kept| format!("{}, because {}; ", name(&kept.what), quoted(&kept.why)));
+        let ground: Vec<String> = terms.ground.iter().map(Id::to_string).collect();
+        let attached = terms.about.map(|about| format!(", which is attached to {about}")).unwrap_or_default();
+        let destination =
+            terms.destination.as_ref().map(|place| format!("{}, and ", quoted(place))).unwrap_or_default();
+        let state = match standing {
+            Standing::Proposed => "unreviewed: it grants nothing until the person approves it".to_owned(),
+            _ if entry.closed.is_some() => "closed".to_owned(),
+            standing => standing.to_string(),
+        };
+        let lines = [
+            format!("Delegation {id} ({state})"),
+            format!("Parent purpose: {}", purpose.as_deref().unwrap_or("not stated")),
+            format!("Charge: {}", quoted(&entry.note.text)),
+            format!(
+                "Ground granted: {} (served by `kept mcp --grant {id}`)",
+                if ground.is_empty() { "none".to_owned() } else { ground.join(", ") }
+            ),
+            format!("Withheld: {}all else in the memory, which the charge does not need", withheld.collect::<String>()),
+            format!("Scope: {}", quoted(&terms.scope)),
+            format!("May change: {}", quoted(&terms.may_change)),
+            format!("Expected product: {}", quoted(&terms.product)),
+            format!(
+                "It goes to: {destination}a return proposed with the tool `remember` (text, cite, limits, changed, integrate){attached}"
+            ),
+            format!("Evidence and dissent to report: {}", quoted(&terms.report)),
+            format!(
+                "Deadline: {}, when the grant expires",
+                entry.note.valid_until.map(|until| minute(self, until)).unwrap_or_default()
+            ),
+            format!("Stop: {}", quoted(&terms.stop)),
+        ];
+        Ok(lines.join("\n"))
+    }
+
+    /// Under a grant every draft is a return. A return to a delegation is also attached to its object.
+    pub(crate) fn as_return<'d>(&self, draft: &'d Draft) -> Result<Cow<'d, Draft>> {
+        let named = draft.relations.iter().filter(|(relation, _)| *relation == Relation::ReturnedTo);
+        let named = named.filter_map(|(_, to)| self.entry_at(to).ok()).map(|(entry, _)| entry);
+        let granted = self.caller.grant.map(|grant| self.entry(grant)).transpose()?.flatten();
+        let Some((entry, terms)) =
+            granted.into_iter().chain(named).find_map(|entry| Some((entry, entry.note.details.delegation.as_ref()?)))
+        else {
+            return Ok(Cow::Borrowed(draft));
+        };
+        let mut draft =
+            Draft { kind: Some(Kind::Return), space: Some(entry.space.to_string()), everywhere: true, ..draft.clone() };
+        draft.project = entry.note.project.as_ref().map(|project| project.key.clone());
+        draft.relations.retain(|(relation, _)| !matches!(relation, Relation::ReturnedTo | Relation::Supersedes));
+        let objects =
+            [entry.id()].into_iter().chain(terms.about.filter(|about| self.may_read(*about).unwrap_or(false)));
+        draft.relations.extend(objects.map(|id| (Relation::ReturnedTo, id.to_string())));
+        Ok(Cow::Owned(draft))
+    }
+}

@@ -1,0 +1,97 @@
+//! Finds the part of a long text that says most about a purpose.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::wording::{Wording, telling};
+
+/// How far before a word its sentence may begin and still be quoted from its start.
+const LEAD_IN: f32 = 0.6;
+
+/// The purpose's words, each weighed by how few of the candidates have it.
+#[derive(Default)]
+pub(super) struct Focus(BTreeMap<String, f32>);
+
+impl Focus {
+    pub(super) fn new<'a>(purpose: &str, candidates: impl Iterator<Item = &'a str>) -> Self {
+        let (mut weights, candidates) = (BTreeMap::new(), candidates.map(Wording::with_parts).collect::<Vec<_>>());
+        telling(purpose, |term, _, _| {
+            let holders = candidates.iter().filter(|candidate| candidate.has(term)).count();
+            weights.insert(term.to_owned(), (1.0 + candidates.len() as f32 / (1 + holders) as f32).ln());
+        });
+        Self(weights)
+    }
+
+    /// About `size` bytes of letters and digits, from the start of a sentence where that can be done.
+    pub(super) fn window(&self, text: &str, size: usize) -> Range<usize> {
+        if advance(text, 0, size + size / 4) == text.len() {
+            return 0..text.len();
+        }
+        let mut matches = Vec::new();
+        telling(text, |term, _, bytes| matches.extend(self.0.get_key_value(term).map(|weighed| (bytes, weighed))));
+        let (mut best, mut most) = (0, 0.0);
+        for (first, (bytes, _)) in matches.iter().enumerate() {
+            let start = lead_in(text, bytes.start, (size as f32 * LEAD_IN) as usize);
+            let end = advance(text, start, size);
+            let within = matches[first..].iter().take_while(|(bytes, _)| bytes.end <= end);
+            let worth: f32 = within.map(|(_, weighed)| *weighed).collect::<BTreeMap<_, _>>().into_values().sum();
+            if worth > most {
+                (best, most) = (start, worth);
+            }
+        }
+        let start = best.min(retreat(text, size));
+        start..word_end(text, advance(text, start, size))
+    }
+}
+
+/// The place after `size` bytes of letters and digits. Signs and spaces count a little, so that they too end.
+fn advance(text: &str, from: usize, size: usize) -> usize {
+    let mut letters = text[from..].char_indices();
+    counted_off(&mut letters, size).map_or(text.len(), |at| from + at)
+}
+
+/// The place from which `size` is left.
+fn retreat(text: &str, size: usize) -> usize {
+    counted_off(&mut text.char_indices().rev(), size).unwrap_or(0)
+}
+
+fn counted_off(letters: &mut impl Iterator<Item = (usize, char)>, size: usize) -> Option<usize> {
+    let (mut written, mut all) = (0, 0);
+    letters.find_map(|(at, letter)| {
+        written += if letter.is_alphanumeric() { letter.len_utf8() } else { 0 };
+        all += letter.len_utf8();
+        (written > size || all > 3 * size).then_some(at)
+    })
+}
+
+fn lead_in(text: &str, word: usize, reach: usize) -> usize {
+    let from = text.floor_char_boundary(word.saturating_sub(reach));
+    let ends = [". ", "? ", "! ", "\n", "。", "？", "！"].iter();
+    let sentence = ends.filter_map(|end| Some(from + text[from..word].rfind(end)? + end.len())).max();
+    sentence.unwrap_or_else(|| if from == 0 { 0 } else { text.floor_char_boundary(word - reach / 2) })
+}
+
+/// Just after the space that ends the word at `at`, if that is near.
+fn word_end(text: &str, at: usize) -> usize {
+    text[at..].bytes().take(16).position(|byte| matches!(byte, b' ' | b'\n')).map_or(at, |space| at + space + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_window_is_the_sentence_with_the_rarest_words() {
+        let filler = "The invoice run went as usual and nobody had anything to add. ".repeat(5);
+        let text = format!("{filler}Then Kesteven missed the invoice deadline by a week. {filler}");
+        let focus = Focus::new("Kesteven invoice", [text.as_str(), "invoice", "invoices"].into_iter());
+        assert_eq!(&text[focus.window(&text, 42)], "Then Kesteven missed the invoice deadline by a week. ");
+    }
+
+    #[test]
+    fn any_text_gives_a_bounded_window() {
+        for text in ["缓存".repeat(500), "-".repeat(5000), format!("{}缓存", "é ".repeat(900)), String::new()] {
+            assert!(text[Focus::new("缓存", [].into_iter()).window(&text, 90)].len() <= 300);
+        }
+    }
+}

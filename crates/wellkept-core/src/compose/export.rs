@@ -1,0 +1,145 @@
+//! Accepted instructions and practices, in the forms that tools load by themselves.
+
+use super::brief::Ask;
+use super::lines::date;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::note::slug;
+use crate::store::files::to_json;
+use crate::vault::view::View;
+use crate::{Attention, Caller, Error, Filter, Kind, Result, Standing, shorten, visible};
+
+const BEGIN: &str = "<!-- wellkept: begin. `kept export-rules` rewrites this section; change the notes instead. -->";
+const SKILL_MARK: &str = "<!-- wellkept: `kept export-rules` rewrites this file; change the notes instead. -->";
+const END: &str = "<!-- wellkept: end -->";
+
+/// A `SKILL.md`, which belongs in a folder of its name.
+#[derive(Clone, Debug, serde::Serialize)]
+#[non_exhaustive]
+pub struct Skill {
+    pub name: String,
+    pub text: String,
+}
+
+impl Caller {
+    /// A section for `AGENTS.md`, of the notes named or else of all that apply here.
+    pub fn export_section(&self, notes: &[String], filter: &Filter) -> Result<String> {
+        self.read(&Ask::new("", filter.clone()).scope(), |view| {
+            Ok(format!("{BEGIN}\n## From the person's memory\n{}{END}\n", view.rules_text(&view.exportable(notes)?)?))
+        })
+    }
+
+    /// The same as a skill, which is named after the note if there is only one.
+    pub fn export_skill(&self, notes: &[String], filter: &Filter) -> Result<Skill> {
+        self.read(&Ask::new("", filter.clone()).scope(), |view| {
+            let entries = view.exportable(notes)?;
+            let only = entries.first().filter(|_| entries.len() == 1).map(|entry| entry.note.slug());
+            // A skill's name may have only small ASCII letters, digits and single hyphens.
+            let name = only
+                .map(|name| slug(&name.replace(|letter: char| !letter.is_ascii(), " ")))
+                .filter(|name| !name.is_empty());
+            let name = name.unwrap_or_else(|| "kept-practices".to_owned());
+            let occasions: Vec<_> = entries.iter().map(|entry| occasion(entry)).collect();
+            let description = format!("How the person wants this done. Use it for: {}", occasions.join("; "));
+            let description = to_json(&shorten(&visible(&description).replace(['<', '>', '\n'], " "), 1000));
+            Ok(Skill {
+                text: format!(
+                    "---\nname: {}\ndescription: {description}\n---\n{SKILL_MARK}\n{}",
+                    to_json(&name),
+                    view.rules_text(&entries)?
+                ),
+                name,
+            })
+        })
+    }
+}
+
+/// `document` with `section` in place of the one exported before, or else at its end.
+pub fn with_exported_section(document: &str, section: &str) -> Result<String> {
+    let section = if document.contains("\r\n") { section.replace('\n', "\r\n") } else { section.to_owned() };
+    let newline = if section.ends_with("\r\n") { "\r\n" } else { "\n" };
+    match (document.find(BEGIN), document.find(END)) {
+        (Some(start), Some(end)) if start < end => {
+            Ok(format!("{}{}{}", &document[..start], section.trim_end(), &document[end + END.len()..]))
+        }
+        (None, None) if document.trim().is_empty() => Ok(section),
+        (None, None) => Ok(format!("{}{newline}{newline}{section}", document.trim_end())),
+        _ => Err(Error::Invalid(
+            "one of the two `wellkept:` marks is missing or changed. Remove the old section, and export again."
+                .to_owned(),
+        )),
+    }
+}
+
+/// `skill`, unless the file that it would replace was written by somebody else.
+pub fn replacing_skill(old: &str, skill: &str) -> Result<String> {
+    let refusal =
+        || Error::Refused("a skill of that name is there already. Move it, or choose another folder.".to_owned());
+    (old.trim().is_empty() || old.contains(SKILL_MARK)).then(|| skill.to_owned()).ok_or_else(refusal)
+}
+
+impl View<'_> {
+    fn exportable(&self, references: &[String]) -> Result<Vec<&Entry>> {
+        let is_rule = |entry: &Entry| matches!(entry.note.kind, Kind::Instruction | Kind::Practice);
+        let named = |reference: &String| match self.accepted(self.entry_at(reference)?.0.id())? {
+            entry if is_rule(entry) => Ok(entry),
+            entry => Err(Error::Refused(format!(
+                "{} is a {}. Name an instruction or a practice.",
+                entry.id(),
+                entry.note.kind
+            ))),
+        };
+        let is_in_force = |entry: &&Entry| {
+            let is_wanted = entry.attended.is_none_or(|(attention, _)| attention == Attention::Active);
+            let holds =
+                entry.standing(self.now) == Standing::Accepted && entry.held_at(self.now.max(entry.note.observed));
+            is_rule(entry) && holds && is_wanted && (self.applies(entry) || self.filter.everywhere)
+        };
+        let mut entries: Vec<&Entry> = match references {
+            [] => self.entries()?.filter(is_in_force).collect(),
+            _ => references.iter().map(named).collect::<Result<_>>()?,
+        };
+        entries.sort_by_key(|entry| (entry.note.kind, entry.accepted, entry.id()));
+        Some(entries).filter(|entries| !entries.is_empty()).ok_or_else(|| {
+            Error::NotFound(
+                "no accepted instruction or practice applies here. Write one with `kept remember --kind instruction`."
+                    .to_owned(),
+            )
+        })
+    }
+
+    fn rules_text(&self, entries: &[&Entry]) -> Result<String> {
+        let mut text = String::new();
+        for group in entries.chunk_by(|a, b| a.note.kind == b.note.kind) {
+            let is_practice = group[0].note.kind == Kind::Practice;
+            text += if is_practice {
+                "\n### Practices, each for when the work calls for it\n\n"
+            } else {
+                "\n### Instructions\n\n"
+            };
+            for entry in group {
+                let note = self.note(entry, entry.citation())?.0;
+                let lead =
+                    note.title.iter().chain(&note.details.when).map(|words| format!("{words}: ")).collect::<String>();
+                let steps: String =
+                    (1..).zip(&note.details.steps).map(|(number, step)| format!("\n{number}. {}", step.text)).collect();
+                let words =
+                    visible(&format!("{lead}{}{steps}", note.text)).replace("<!--", "&lt;!--").replace('\n', "\n  ");
+                let gap = if words.contains('\n') { "\n  " } else { " " };
+                text += &format!("- {words}{gap}(accepted, {}, {})\n", date(self, note.observed), entry.citation());
+            }
+        }
+        Ok(text)
+    }
+}
+
+fn occasion(entry: &Entry) -> String {
+    let note = &entry.note;
+    shorten(
+        note.details
+            .when
+            .as_ref()
+            .or(note.title.as_ref())
+            .map_or(note.text.lines().next().unwrap_or_default(), String::as_str),
+        120,
+    )
+}

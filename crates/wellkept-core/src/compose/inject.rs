@@ -1,0 +1,159 @@
+//! What a tool's conversation is handed unasked: the resume brief at its start, and on a prompt usually nothing.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+use super::brief::{Ask, Brief};
+use super::journal::{Firings, Holdings, Occasion};
+use super::lines::Resolution;
+use super::resume::Resumption;
+use super::sheet::{Offer, Section, Sheet};
+use super::triggers::Trigger;
+use super::wording::Wording;
+use crate::id::Noun;
+use crate::knowledge::entry::Entry;
+use crate::store::settings;
+use crate::vault::view::View;
+use crate::{Attention, Caller, Id, Kind, Result, Standing, framed};
+
+/// With its frame this is under 8,000 bytes, which is within every tool's cap.
+const MOST_AT_START: usize = 1500;
+const PROMPT_BUDGET: usize = 390;
+const MOST_NOTES_A_PROMPT: usize = 3;
+
+/// A point in a tool's conversation.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Cue<'a> {
+    /// It begins, or is opened again with all that it held.
+    Start,
+    /// It goes on, having lost what it held.
+    Restart,
+    /// It is about to lose what it holds. Unless a restart follows, the next prompt brings the brief.
+    Compaction,
+    Prompt(&'a str),
+}
+
+/// `[briefs]` in `kept.toml`.
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Settings {
+    at_start: bool,
+    on_prompt: bool,
+    start_budget: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { at_start: true, on_prompt: true, start_budget: MOST_AT_START }
+    }
+}
+
+/// A brief, and the notes that fire by being in it.
+type Injection = (Brief, HashMap<Id, &'static str>);
+
+impl Caller {
+    /// The text to inject into the conversation that `tool` calls `session`, framed so that it comes back as recalled.
+    ///
+    /// A conversation is given each item once, and again only after compaction. No index and no model is touched.
+    pub fn inject(&self, tool: &str, session: &str, cue: Cue<'_>) -> Result<Option<String>> {
+        let (files, conversation) = (self.files(), Id::derived(Noun::Conversation, &[tool, session]));
+        if !settings::exists(files)? {
+            return Ok(None);
+        }
+        let settings: Settings = settings::section(files, "briefs")?;
+        let mut holdings = match cue {
+            Cue::Compaction => {
+                return Holdings { owed_brief: true, ..Holdings::default() }.write(files, conversation).map(|()| None);
+            }
+            Cue::Restart => Holdings::default(),
+            Cue::Start | Cue::Prompt(_) => Holdings::read(files, conversation)?,
+        };
+        let view = self.glance(&Ask::default().scope())?;
+        let (occasion, injection) = match cue {
+            Cue::Prompt(prompt) if !holdings.owed_brief || !settings.at_start => {
+                (Occasion::Prompt, settings.on_prompt.then(|| view.on_prompt(prompt, &holdings)))
+            }
+            _ => (Occasion::Start, settings.at_start.then(|| view.at_start(settings.start_budget, &holdings))),
+        };
+        let injection = injection.transpose()?.filter(|(brief, _)| !brief.items.is_empty());
+        if let Some((brief, fired)) = &injection {
+            for id in brief.items.iter().map(|item| item.id) {
+                holdings.given.insert(id);
+                if fired.contains_key(&id) {
+                    holdings.fired.insert(id);
+                    Firings::add(files, id, view.now)?;
+                }
+            }
+            self.log_brief(brief, occasion, Some(conversation))?;
+        }
+        if injection.is_some() || occasion == Occasion::Start {
+            Holdings { owed_brief: false, ..holdings }.write(files, conversation)?;
+        }
+        Ok(injection.map(|(brief, _)| framed(&brief.text)))
+    }
+}
+
+impl View<'_> {
+    fn at_start(&self, budget: usize, holdings: &Holdings) -> Result<Injection> {
+        let resumption = Resumption::new(self, None, true)?;
+        let brief = resumption.sheet(budget.min(MOST_AT_START), holdings.given.clone())?.finish(false)?;
+        Ok((brief, resumption.fired))
+    }
+
+    fn on_prompt(&self, prompt: &str, holdings: &Holdings) -> Result<Injection> {
+        let said = Wording::with_parts(prompt);
+        let is_in_force = |entry: &&Entry| {
+            let is_open = entry.closed.is_none() && entry.note.valid_until.is_none_or(|until| self.now < until);
+            entry.note.motion.is_none()
+                && entry.standing(self.now) == Standing::Accepted
+                && is_open
+                && self.applies(entry)
+        };
+        let notes: Vec<&Entry> = self.entries()?.filter(is_in_force).collect();
+        let mut sheet = Sheet::new(self, "Notes that bear on this prompt", PROMPT_BUDGET);
+        sheet.given.clone_from(&holdings.given);
+        let fired = self.offer_firing(&mut sheet, &notes, &said, holdings)?;
+        let mut bearing: Vec<_> = notes.iter().filter_map(|entry| Some((bearing(entry, &said)?, *entry))).collect();
+        bearing.sort_by(|a, b| b.0.total_cmp(&a.0));
+        for (_, entry) in bearing.into_iter().take(MOST_NOTES_A_PROMPT) {
+            sheet.offer_note(entry, Offer::new(Section::Accepted, Resolution::Synopsis, "it clearly bears"))?;
+        }
+        Ok((sheet.finish(false)?, fired))
+    }
+
+    fn offer_firing(
+        &self,
+        sheet: &mut Sheet<'_>,
+        notes: &[&Entry],
+        said: &Wording,
+        holdings: &Holdings,
+    ) -> Result<HashMap<Id, &'static str>> {
+        let triggers = notes.iter().filter_map(|entry| Trigger::of(self, entry));
+        let triggers: Vec<_> = triggers.filter(|trigger| trigger.is_time() || trigger.comes_up_in(said)).collect();
+        let (mut fired, firings) = (HashMap::new(), Firings::read(self.files())?);
+        for trigger in triggers.iter().filter(|trigger| trigger.may_fire(&firings)) {
+            let id = trigger.entry.id();
+            // That a decision is to be reopened is news, even to a conversation that has the decision.
+            let is_news = trigger.entry.note.kind == Kind::Decision && !holdings.fired.contains(&id);
+            if is_news {
+                sheet.given.remove(&id);
+            }
+            let offer = Offer::new(Section::Accepted, Resolution::Synopsis, "it fires");
+            sheet.offer_note(trigger.entry, Offer { remark: Some(trigger.remark()), ..offer })?;
+            fired.insert(id, trigger.remark());
+        }
+        Ok(fired)
+    }
+}
+
+/// How clearly a note bears on a prompt, if it does. Intents and branches come by their conditions alone.
+fn bearing(entry: &Entry, said: &Wording) -> Option<f32> {
+    match (entry.note.kind, entry.attention()) {
+        (Kind::Intent | Kind::Branch, _) | (_, Attention::Archived | Attention::Released) => None,
+        (Kind::Practice, _) => said.calls_for(&entry.note).then_some(1.0),
+        (_, Attention::Active) => said.clear_likeness(&Wording::of_note(&entry.note)),
+        _ => None,
+    }
+}

@@ -1,0 +1,20 @@
+//! Briefs: context composed afresh from the vault for one purpose, within a budget, with no generative model.
+//!
+//! `context`, `resume`, `inject` and `delegation` choose what to offer. All of them offer it to a `sheet`, which keeps
+//! the budget and the account of what was left out, and has `lines` write it.
+
+pub(crate) mod brief;
+mod context;
+pub(crate) mod delegation;
+mod digest;
+mod excerpt;
+pub(crate) mod export;
+pub(crate) mod inject;
+pub(crate) mod journal;
+mod lines;
+mod moves;
+mod resume;
+mod sheet;
+pub(crate) mod tokens;
+pub(crate) mod triggers;
+mod wording;

@@ -1,0 +1,48 @@
+//! Likely next moves. They follow from what is open, and name it by citation alone.
+
+use crate::knowledge::entry::Entry;
+use crate::vault::view::View;
+use crate::{Kind, Result};
+
+use super::sheet::Section;
+
+const MOST_MOVES: usize = 4;
+
+impl View<'_> {
+    /// At most one move of each sort, the most pressing first.
+    pub(super) fn moves(&self, placed: &[(Section, &Entry)]) -> Result<Vec<String>> {
+        let first = |section, kind: Option<Kind>| {
+            let is_it =
+                |(at, entry): &&(Section, &Entry)| *at == section && kind.is_none_or(|kind| entry.note.kind == kind);
+            placed.iter().find(is_it).map(|(_, entry)| *entry)
+        };
+        let about = |entry: Option<&Entry>, before: &str, after: &str| {
+            entry.map(|entry| format!("{before} {}{after}.", entry.id()))
+        };
+        let moves = [
+            about(first(Section::Obligations, Some(Kind::Intent)), "Act on the intent", ", which is due"),
+            about(first(Section::Returns, None), "Review the return", ", and integrate what holds"),
+            about(first(Section::Tensions, None), "Settle the doubt about", ""),
+            first(Section::Obligations, Some(Kind::Plan)).map(|plan| self.next_step(plan)).transpose()?,
+            about(first(Section::Changed, None), "Check whether", " still holds"),
+            about(first(Section::Branches, None), "Take up or release the branch", ""),
+            about(first(Section::Obligations, Some(Kind::Thread)), "Take up the thread", ""),
+        ];
+        Ok(moves.into_iter().flatten().take(MOST_MOVES).collect())
+    }
+
+    /// A step is known to be done only when the document that it expects is kept.
+    fn next_step(&self, plan: &Entry) -> Result<String> {
+        let (documents, steps) = (self.documents()?, &plan.note.details.steps);
+        let is_kept = |name: &String| {
+            documents.iter().any(|kept| {
+                std::path::Path::new(&kept.about.path).ends_with(name) || kept.document.to_string() == *name
+            })
+        };
+        Ok(match steps.iter().position(|step| !step.document.as_ref().is_some_and(is_kept)) {
+            Some(step) if step > 0 => format!("Go on with the plan {}, from step {}.", plan.id(), step + 1),
+            None if !steps.is_empty() => format!("Close the plan {}: every step has its document.", plan.id()),
+            _ => format!("Go on with the plan {}.", plan.id()),
+        })
+    }
+}
