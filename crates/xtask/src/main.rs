@@ -1,8 +1,11 @@
 //! Evaluations and benchmarks, run as `cargo xtask NAME`. Their latest figures are in docs/figures.md.
 
+mod briefs;
 mod haystack;
 mod history;
+mod prompt_speed;
 mod quality;
+mod script;
 mod sleep_speed;
 mod speed;
 mod vector_cache;
@@ -12,6 +15,10 @@ use clap::Parser;
 
 #[derive(Parser)]
 enum Task {
+    /// Compare briefs with other ways of filling a context, on a scripted project
+    Briefs(briefs::Briefs),
+    /// Time the prompt hook against a search
+    PromptSpeed(prompt_speed::PromptSpeed),
     /// Score search or recall on folders of haystacks
     Quality(quality::Quality),
     /// Count how much of the exact top ten the scan of signs keeps, among the vectors that `quality` cached
@@ -28,6 +35,8 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Briefs(task) => task.run(),
+        Task::PromptSpeed(task) => task.run(),
         Task::Quality(task) => task.run(),
         Task::Shortlist(task) => task.run(),
         Task::Speed(task) => task.run(),

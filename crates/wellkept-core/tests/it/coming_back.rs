@@ -123,7 +123,7 @@ fn a_reopen_condition_fires_once_even_where_the_decision_is_known() {
 #[test]
 fn a_start_is_within_every_cap_and_can_be_turned_off() {
     let world = World::new();
-    let decision = |n| {
+    let decision = |n: usize| {
         let text =
             format!("{n}: {}", ["understanding international requirements ", "我们决定保存发票"][n % 2].repeat(9));
         with(|draft: &mut Draft| (draft.text, draft.kind) = (text, Some(Kind::Decision)))

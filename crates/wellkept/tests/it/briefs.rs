@@ -1,12 +1,11 @@
 //! Briefs through the command line, the hooks and MCP.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
 
 use serde_json::{Value, json};
 
 use crate::home::{Home, feed};
+use crate::mcp::Client;
 
 /// Calls again, with a new session, while the hook runs out of time, as it may on a busy machine.
 fn hook(home: &Home, tool: &str, events: &[Value], expected: &[bool]) -> Vec<Value> {
@@ -100,23 +99,11 @@ fn mcp_serves_briefs_within_a_grant() {
     let secret = home.json(&["remember", "Halton get a quokka discount"])["item"]["id"].as_str().unwrap().to_owned();
     let delegated = home.json(&["delegate", "Why do Halton pay late?", "--withhold", &format!("{secret}: our prices")]);
     assert!(home.fail(&["mcp", "--grant", &secret]).1.contains("is not a delegation"));
-    let mut server = home.command(&["mcp", "--grant", delegated["grant"].as_str().unwrap()]);
-    let mut server = server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()).lines());
-    let mut request = |method: &str, params: Value| {
-        writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})).unwrap();
-        output.next().unwrap().unwrap()
-    };
-    request(
-        "initialize",
-        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}),
-    );
-    let mut call = |name: &str, arguments: Value| request("tools/call", json!({"name": name, "arguments": arguments}));
+    let mut client = Client::new(&home, &["--grant", delegated["grant"].as_str().unwrap()]);
+    let mut call = |name: &str, arguments: Value| client.call(name, arguments).to_string();
     let brief = call("context", json!({"purpose": "Halton discount", "for": "plan", "budget": 500}));
     assert!(brief.contains("Halton pay late") && !brief.contains("quokka"), "{brief}");
     assert!(call("resume", json!({})).contains("Charge: "));
     call("remember", json!({"text": "They changed banks", "limits": "Hearsay"}));
-    drop(input);
-    server.wait().unwrap();
     assert!(home.run(&["resume"]).contains("## Returns from delegated work\n- unreviewed return"));
 }
