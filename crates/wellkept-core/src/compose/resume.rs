@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::brief::{Ask, Brief};
+use super::brief::{Ask, Brief, Omitted};
 use super::context::Former;
 use super::digest::Digest;
 use super::journal::{Firings, Occasion};
@@ -139,6 +139,8 @@ impl<'a> Resumption<'a> {
     pub(super) fn sheet(&self, budget: usize, given: HashSet<Id>) -> Result<Sheet<'a>> {
         let mut sheet = Sheet::new(self.view, &self.title(), budget);
         sheet.given = given;
+        let (kind, count) = ("whole conversation".to_owned(), self.conversations.len());
+        sheet.beyond.extend((count > 0).then_some(Omitted { kind, count, how: "kept list conversations" }));
         let placed = self.place_notes(&mut sheet)?;
         let offer = |sheet: &mut Sheet<'_>, sections: &[Section]| {
             sections.iter().try_for_each(|section| self.offer_section(sheet, &placed, *section))

@@ -124,6 +124,8 @@ pub(super) struct Sheet<'a> {
     pub focus: Focus,
     /// What the reader was given earlier.
     pub given: HashSet<Id>,
+    /// What was never a candidate, but is there to be had.
+    pub beyond: Vec<Omitted>,
     pieces: Vec<Piece>,
     left: BTreeMap<Citation, (Left, String)>,
 }
@@ -131,7 +133,17 @@ pub(super) struct Sheet<'a> {
 impl<'a> Sheet<'a> {
     pub(super) fn new(view: &'a View<'a>, head: &str, budget: usize) -> Self {
         let (head, focus, given) = (format!("# {head}\n"), Focus::default(), HashSet::new());
-        let mut sheet = Self { view, head, budget, used: 0, focus, given, pieces: Vec::new(), left: BTreeMap::new() };
+        let mut sheet = Self {
+            view,
+            head,
+            budget,
+            used: 0,
+            focus,
+            given,
+            beyond: Vec::new(),
+            pieces: Vec::new(),
+            left: BTreeMap::new(),
+        };
         sheet.used = estimate_tokens(&sheet.head) + estimate_tokens(&sheet.foot(&[]));
         sheet
     }
@@ -308,7 +320,7 @@ impl<'a> Sheet<'a> {
             count,
             how: left.words().1,
         };
-        counts.into_iter().map(omitted).collect()
+        counts.into_iter().map(omitted).chain(self.beyond.clone()).collect()
     }
 
     fn foot(&self, omitted: &[Omitted]) -> String {

@@ -28,13 +28,13 @@ fn context_and_resume_keep_the_contract() {
     assert_eq!(home.json(&["resume"])["items"], json!([]));
     assert!(!home.path("vault").exists());
     home.import_example();
-    for arguments in [&["resume", "--budget", "600"][..], &["context", "--budget", "600", "--", "Halton terms"]] {
+    for arguments in [&["resume", "--budget", "600"][..], &["context", "--budget", "600", "--", "Kesteven delivery"]] {
         let brief = home.json(arguments);
         let (text, first) = (brief["text"].as_str().unwrap(), &brief["items"][0]);
         assert!(text.contains(first["citation"].as_str().unwrap()) && brief["tokens"].as_u64().unwrap() <= 600);
         assert!(brief["omitted"].is_array() && brief["reenter_when"][0] == "before quoting");
     }
-    assert!(home.run(&["context", "Halton", "--explain", "--for", "Audit"]).contains("\ntaken t-"));
+    assert!(home.run(&["context", "Kesteven", "--explain", "--for", "Audit"]).contains("\ntaken t-"));
     assert_eq!(home.fail(&["context", "Halton", "--for", "fun"]).0, 2);
     assert!(home.run(&["log", "--briefs"]).contains("held: t-"));
 }

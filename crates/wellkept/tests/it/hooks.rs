@@ -24,10 +24,12 @@ fn event(name: &str, transcript: &Path) -> String {
     json!({"hook_event_name": name, "transcript_path": transcript}).to_string()
 }
 
-/// Runs a hook, which must never do anything but print `{}` and succeed.
+/// Runs a hook, which must never do anything but succeed and print `{}`, or at a start a brief.
 fn call(command: &mut Command, input: &str) {
     let output = feed(command, input);
-    assert_eq!((output.status.code(), &*text(&output.stdout)), (Some(0), "{}\n"));
+    let reply: Value = serde_json::from_str(&text(&output.stdout)).unwrap();
+    assert_eq!(output.status.code(), Some(0));
+    assert!(reply == json!({}) || reply["hookSpecificOutput"]["hookEventName"] == "SessionStart", "{reply}");
 }
 
 /// Calls again while the hook runs out of time, as it may on a busy machine. Returns how the last call went.
