@@ -1,6 +1,6 @@
 //! The ladder: vault, space or project, subject, document or conversation, section or turn, exact words.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
@@ -56,6 +56,9 @@ impl View<'_> {
         if let Some(project) = self.readable_project(reference)? {
             return Ok(Some(level(ItemType::Project, project.id(), &project.name)));
         }
+        if Id::starting_with(reference).is_some_and(|ids| ids.start().noun() != Noun::Page) {
+            return Ok(None);
+        }
         let wanted = reference.parse().unwrap_or_else(|_| subject_id(reference.trim_start_matches("subject:")));
         let subject = self.subjects_by_name()?.into_keys().find(|name| subject_id(name) == wanted);
         Ok(subject.map(|name| level(ItemType::Subject, wanted, &name)))
@@ -76,7 +79,7 @@ impl View<'_> {
             self.documents()?.into_iter().filter_map(|kept| kept.about.project.as_ref().map(Project::id));
         let ids =
             self.conversations()?.into_iter().filter_map(|found| found.project).chain(of_notes).chain(of_documents);
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         Ok(ids.filter(|id| seen.insert(*id)).filter_map(|id| self.projects.get(&id).cloned()).collect())
     }
 
@@ -88,10 +91,22 @@ impl View<'_> {
         Ok(claims)
     }
 
+    /// The subjects that notes state, and those that sleep finds in them.
     fn subjects_by_name(&self) -> Result<BTreeMap<String, Vec<&Entry>>> {
+        let (claims, mut named) = (self.claims()?, HashMap::<Id, BTreeSet<String>>::new());
+        for space in &self.access.spaces {
+            for subject in self.subjects(space)? {
+                subject
+                    .notes
+                    .iter()
+                    .for_each(|entry| _ = named.entry(entry.id()).or_default().insert(subject.name.to_lowercase()));
+            }
+        }
         let mut subjects = BTreeMap::<_, Vec<_>>::new();
-        for entry in self.claims()? {
-            entry.note.subjects.iter().for_each(|name| subjects.entry(name.to_lowercase()).or_default().push(entry));
+        for entry in claims {
+            let mut names = named.remove(&entry.id()).unwrap_or_default();
+            names.extend(entry.note.subjects.iter().map(|name| name.to_lowercase()));
+            names.into_iter().for_each(|name| subjects.entry(name).or_default().push(entry));
         }
         Ok(subjects)
     }
@@ -116,19 +131,19 @@ impl View<'_> {
                 home(self.conversation(item.id)?.and_then(|found| self.projects.get(&found.project?)))
             }
             ItemType::Document => home(self.revision(item.citation)?.about.project.as_ref()),
-            ItemType::Note => {
-                let subject = self
-                    .subjects_by_name()?
-                    .into_iter()
-                    .find(|(_, notes)| notes.iter().any(|entry| entry.id() == item.id));
-                let project = self.entry(item.id)?.and_then(|entry| entry.note.project.as_ref());
-                subject.map_or_else(|| home(project), |(name, _)| subject_rung(&name))
-            }
+            // Finding subjects reads every note, which opening one must not cost.
+            ItemType::Note => match self.entry(item.id)? {
+                Some(entry) if self.selects_note(entry) && !entry.note.subjects.is_empty() => {
+                    subject_rung(&entry.note.subjects[0])
+                }
+                entry => home(entry.and_then(|entry| entry.note.project.as_ref())),
+            },
             ItemType::Subject => {
                 let notes = self.subjects_by_name()?.remove(title).unwrap_or_default();
                 let space = notes.first().map(|entry| self.space_name(entry.space)).unwrap_or_default();
                 rung("space", &space, &space)
             }
+            ItemType::Page => rung("space", &item.space, &item.space),
             _ => rung(VAULT, VAULT, ""),
         }))
     }

@@ -92,7 +92,7 @@ pub(super) struct Resumption<'a> {
     object: Option<Item>,
     /// A hook is asking, so nothing of other projects enters, and what fires must be free to.
     unasked: bool,
-    /// Those of the project first, and then the latest first.
+    /// Those of the project first; then in the order of the recall index; then the latest first.
     notes: Vec<&'a Entry>,
     conversations: Vec<Conversation>,
     digests: Vec<Digest>,
@@ -116,8 +116,15 @@ impl<'a> Resumption<'a> {
             None => view.entries()?.filter(|entry| view.applies(entry) || !unasked && !is_rule(entry)).collect(),
         };
         notes.retain(|entry| entry.note.motion.is_none() && view.selects_note(entry));
+        let indexed: HashMap<Id, usize> = view.recall_index()?.iter().map(|(_, entry)| entry.id()).zip(0..).collect();
         notes.sort_by_key(|entry| {
-            (entry.note.project.is_none() && view.access.is_narrowed(), Reverse(entry.first().counter), entry.id())
+            let is_general = entry.note.project.is_none() && view.access.is_narrowed();
+            (
+                is_general,
+                indexed.get(&entry.id()).copied().unwrap_or(usize::MAX),
+                Reverse(entry.first().counter),
+                entry.id(),
+            )
         });
         let mut conversations = view.conversations()?;
         conversations.retain(|found| match &object {

@@ -40,7 +40,7 @@ impl View<'_> {
                 Standing::Accepted => {
                     entry.held_at(self.now) || entry.note.valid_from.is_none() && entry.end().is_none()
                 }
-                standing => standing == Standing::Proposed && !entry.note.kind.governs(),
+                standing => standing == Standing::Proposed && !entry.note.governs(),
             };
             stands && entry.attention() == Attention::Active && entry.closed.is_none()
         };
