@@ -247,13 +247,9 @@ fn resume_says_where_a_project_stands() {
     assert_eq!(under(&brief, "Decisions"), ["Round to pence"]);
     assert_eq!(under(&brief, "Where it stands"), ["Pick a font"]);
     assert_eq!(under(&brief, "Raw evidence"), [said[1].1, said[2].1]);
-    for part in [
-        "conflicts with accepted decision",
-        "Bill monthly",
-        "closed: “Garamond”",
-        "Settle the doubt",
-        "Take up the thread",
-    ] {
+    for part in
+        ["conflicts with accepted fact", "Bill monthly", "closed: “Garamond”", "Settle the doubt", "Take up the thread"]
+    {
         assert!(brief.text.contains(part), "{part}: {}", brief.text);
     }
     assert!(!brief.text.contains("Fridays") && !brief.text.contains("tabs"));
