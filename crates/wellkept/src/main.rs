@@ -41,6 +41,10 @@ fn main() -> ExitCode {
             error.print().ok();
             return hook::misused(&arguments);
         }
+        Err(error) if error.use_stderr() && arguments.iter().any(|word| word == "--json") => {
+            session::report_error(&anyhow::anyhow!("{}", error.to_string().trim_start_matches("error: ").trim()), true);
+            return ExitCode::from(2);
+        }
         Err(error) => error.exit(),
     };
     let json = globals.json;

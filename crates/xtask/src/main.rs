@@ -8,6 +8,7 @@ mod quality;
 mod script;
 mod sleep_speed;
 mod speed;
+mod trace_speed;
 mod vector_cache;
 mod vector_speed;
 
@@ -27,6 +28,8 @@ enum Task {
     Speed(speed::Speed),
     /// Time a pass of sleep over a thousand notes and over ten thousand
     SleepSpeed(sleep_speed::SleepSpeed),
+    /// Time a trace over 10,000 linked notes, as a ratio to a search
+    TraceSpeed(trace_speed::TraceSpeed),
     /// Time recall over a thousand vectors and over a million
     VectorSpeed(vector_speed::VectorSpeed),
     #[command(hide = true)]
@@ -41,6 +44,7 @@ fn main() -> anyhow::Result<()> {
         Task::Shortlist(task) => task.run(),
         Task::Speed(task) => task.run(),
         Task::SleepSpeed(task) => task.run(),
+        Task::TraceSpeed(task) => task.run(),
         Task::VectorSpeed(task) => task.run(),
         Task::RecallOnce(task) => task.run(),
     }

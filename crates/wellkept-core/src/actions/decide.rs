@@ -20,7 +20,7 @@ impl Person {
             view.check_approvable(entry, citation)?;
             let shelf = view.accepted_shelf(entry)?;
             let body = batch.body(&shelf, Body::new(entry.shelf.read(view.files(), entry.seal)?));
-            accept(batch, &shelf, entry, body, How::Approved);
+            accept(batch, &shelf, entry.space, entry, body, How::Approved);
             view.carry_guidance(batch, entry, Some(&entry.note.text));
             Ok(())
         })
@@ -97,16 +97,21 @@ impl Person {
 }
 
 impl View<'_> {
-    /// Accepts `note` as the next revision of `entry`. Having looked at it again, the person has dealt with its flags.
+    /// Accepts `note` as the next revision of `entry`.
     pub(crate) fn revise(&self, batch: &mut Batch, entry: &Entry, note: &Note) -> Result<()> {
         self.check(note, Some(entry))?;
         let shelf = self.accepted_shelf(entry)?;
         let body = batch.note(&shelf, note);
-        accept(batch, &shelf, entry, body, How::Edited);
+        accept(batch, &shelf, entry.space, entry, body, How::Edited);
         self.carry_guidance(batch, entry, Some(&note.text));
+        self.settle_flags(batch, entry)
+    }
+
+    /// Having looked at a note again and revised it, the person has dealt with its flags.
+    pub(crate) fn settle_flags(&self, batch: &mut Batch, entry: &Entry) -> Result<()> {
         let causes: Vec<_> = self.concerns(entry)?.iter().map(|concern| (concern.cause, concern.source)).collect();
         if !causes.is_empty() && entry.decided == Standing::Accepted {
-            batch.step(&shelf, note.id, Step::Reaffirm { causes });
+            batch.step(&entry.shelf, entry.id(), Step::Reaffirm { causes });
         }
         Ok(())
     }
@@ -150,9 +155,8 @@ impl View<'_> {
 }
 
 /// The record is complete without the proposal's receipts, so citations that were added to the proposal go with it.
-pub(crate) fn accept(batch: &mut Batch, shelf: &Shelf, entry: &Entry, body: Seal, how: How) {
-    let space = (*shelf == Shelf::Private).then_some(entry.space);
-    batch.step(shelf, entry.id(), Step::Accept { body, how, replaces: entry.heads.clone(), space });
+pub(crate) fn accept(batch: &mut Batch, shelf: &Shelf, space: Id, entry: &Entry, body: Seal, how: How) {
+    batch.accept(shelf, space, entry.id(), body, how, entry.heads.clone());
     if *shelf != entry.shelf {
         entry.added_cites.iter().for_each(|&citation| batch.step(shelf, entry.id(), Step::Cite { citation }));
     }

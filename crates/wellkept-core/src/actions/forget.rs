@@ -10,12 +10,12 @@ use crate::evidence::project::Project;
 use crate::evidence::segment::Segment;
 use crate::id::Noun;
 use crate::knowledge::space::{PERSONAL, Space};
-use crate::store::body::{Body, Seal, Shelf};
+use crate::store::body::{Seal, Shelf};
 use crate::store::ledger::{Ledger, Line};
 use crate::store::receipt::{Act, Ending, Step};
 use crate::store::tombstones::{Tombstones, acts};
 use crate::vault::access::matching;
-use crate::vault::change::Change;
+use crate::vault::change::{Batch, Change};
 use crate::vault::view::View;
 use crate::{Citation, Error, Filter, Id, Item, Person, Result};
 
@@ -78,12 +78,17 @@ impl Person {
         }
         if !forgetting.ids.is_empty() {
             let lines = sweep_strays(&change)?;
-            let (bodies, acts) = view.plan_receipt(&preview.what, &fallout, &lines)?;
+            let batch = view.plan_receipt(&preview.what, &fallout, &lines)?;
             drop(fallout);
             drop(view);
-            forgetting.receipt = Some(change.append(&self.actor, Shelf::Private, &bodies, acts)?.1.id);
-            change.rebuild()?;
+            forgetting.receipt = change.commit_and_rebuild(&self.actor, batch)?;
             change.finish();
+            let view = change.view(self)?;
+            for remains in &mut forgetting.remains {
+                if let Remains::Inside(item) = remains {
+                    **item = view.sketch(item.citation)?;
+                }
+            }
         }
         // What is printed may be logged, so the receipt repeats no words.
         let bare = |item: &Item| Item {
@@ -163,8 +168,8 @@ impl View<'_> {
         })
     }
 
-    /// The receipt's acts and the new bodies that they name.
-    fn plan_receipt(&self, what: &Forget, fallout: &Fallout<'_>, lines: &[Line]) -> Result<(Vec<Body>, Vec<Act>)> {
+    /// All of it is private, so that it commits as one receipt.
+    fn plan_receipt(&self, what: &Forget, fallout: &Fallout<'_>, lines: &[Line]) -> Result<Batch> {
         let mut receipt = Planned::default();
         for &turn in fallout.going.iter().filter(|id| id.noun() == Noun::Turn) {
             self.reseal_without(turn, &mut receipt)?;
@@ -175,8 +180,9 @@ impl View<'_> {
         }
         // Without its successor, a replaced note would come back into force.
         for entry in fallout.uncovered() {
-            let reason = receipt.body(Body::salted(&"It was replaced by a note that has been forgotten."));
-            receipt.acts.push(Act::Note { note: entry.id(), step: Step::Revoke { how: Ending::Revoked, reason } });
+            let reason = receipt.batch.remark(&Shelf::Private, "It was replaced by a note that has been forgotten.");
+            let how = entry.end().map_or(Ending::Revoked, Ending::Replaced);
+            receipt.batch.step(&Shelf::Private, entry.id(), Step::Revoke { how, reason });
         }
         if let Forget::Project(name) = what {
             self.strike_from_charters(
@@ -187,8 +193,8 @@ impl View<'_> {
         }
         let mut ids: Vec<Id> = fallout.gone.iter().copied().collect();
         ids.sort();
-        receipt.acts.push(Act::Forget { ids, bodies: receipt.erased, resealed: receipt.resealed });
-        Ok((receipt.bodies, receipt.acts))
+        receipt.batch.act(&Shelf::Private, Act::Forget { ids, bodies: receipt.erased, resealed: receipt.resealed });
+        Ok(receipt.batch)
     }
 
     /// Every revision of the turn goes. Its neighbours keep their citations, which do not depend on the seal.
@@ -204,7 +210,7 @@ impl View<'_> {
             if rest.turns.is_empty() {
                 receipt.erased.push(located.placed.seal);
             } else {
-                let body = receipt.body(rest.seal());
+                let body = receipt.batch.body(&Shelf::Private, rest.seal());
                 receipt.resealed.push((located.placed.seal, body));
             }
         }
@@ -230,26 +236,16 @@ impl View<'_> {
             space.limited_to.retain(|project| !is_struck(project));
             // Losing its last limit must not open it to every project.
             space.open_to_agents &= old.limited_to.is_empty() || !space.limited_to.is_empty();
-            let body = receipt.body(Body::salted(&space));
-            receipt.acts.push(Act::Space { space: space.id, body });
+            receipt.batch.charter(&space);
         }
     }
 }
 
 #[derive(Default)]
 struct Planned {
-    acts: Vec<Act>,
-    bodies: Vec<Body>,
+    batch: Batch,
     erased: Vec<Seal>,
     resealed: Vec<(Seal, Seal)>,
-}
-
-impl Planned {
-    fn body(&mut self, body: Body) -> Seal {
-        let seal = body.seal;
-        self.bodies.push(body);
-        seal
-    }
 }
 
 /// Removes the bodies that no receipt names. A crash leaves such, and one may hold the words that are to go.
@@ -288,7 +284,8 @@ fn beyond_reach(removed: &[Item]) -> Vec<String> {
         tool => format!("The tool's own transcript ({tool}), which will not be imported again."),
     });
     let always = [
-        "Backups and copies of the vault, and git history if a space was ever synced or committed.",
+        "Other machines that share it, until each has synced after this one. Forgetting a whole space does not reach them.",
+        "Backups and copies of the vault, and the git history of any remote that it was synced to.",
         "Whatever an agent has already been given, and its model provider's records of that.",
         "Other turns or notes that repeat the words; `kept search` finds them.",
     ];

@@ -72,6 +72,10 @@ impl Sink for Intake<'_> {
             (renamed.as_ref().unwrap_or(heading), self.caller.is_person() || token.is_some());
         // Any program can write the neutral format or a pipe, so an agent's word that the person spoke is not taken.
         let is_hearsay = !is_vouched_for && (heading.tool == "neutral" || *self.file == *Path::new("-"));
+        // It has conversations of its own, too, so that it can neither add to the person's nor test guesses at them.
+        let own = is_hearsay
+            .then(|| Heading { tool: format!("{} from {}", heading.tool, self.caller.actor), ..heading.clone() });
+        let heading = own.as_ref().unwrap_or(heading);
         if is_hearsay && said.origin == Origin::Person {
             (said.origin, said.via) = (Origin::Agent, None);
         }

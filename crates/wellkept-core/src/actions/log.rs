@@ -78,11 +78,9 @@ impl View<'_> {
         events.into_iter().rev().filter_map(|event| self.step_sentence(event).transpose()).collect()
     }
 
-    fn sentences(&self, wanted: impl Fn(&Line, &Act) -> bool) -> Result<Vec<Logged>> {
-        let mut lines = Vec::new();
-        for ledger in Ledger::all(self.files())? {
-            lines.extend(ledger.read(self.files())?.lines.into_iter().filter(|line| self.knew(line.receipt.at)));
-        }
+    pub(super) fn sentences(&self, wanted: impl Fn(&Line, &Act) -> bool) -> Result<Vec<Logged>> {
+        let mut lines = Ledger::all_lines(self.files())?;
+        lines.retain(|line| self.knew(line.receipt.at));
         lines.sort_by_key(|line| Reverse((line.receipt.counter, line.id)));
         let mut sentences = Vec::new();
         for line in &lines {
@@ -131,16 +129,27 @@ impl View<'_> {
                     format!("sealed the document “{}” as {}", revision.about.title, revision.citation())
                 })
             }
+            Act::Forget { ref ids, ref bodies, .. } if ids.is_empty() && self.caller.is_person() => {
+                Some(format!("accepted the loss of {}", counted(bodies.len(), "sealed file")))
+            }
             Act::Forget { ref ids, .. } if self.caller.is_person() => Some(format!("forgot {}", tally(ids))),
             _ => None,
         })
     }
 
-    fn step_sentence(&self, event: &Event) -> Result<Option<Logged>> {
+    pub(super) fn step_sentence(&self, event: &Event) -> Result<Option<Logged>> {
         let Some(entry) = self.entry(event.subject)?.filter(|_| self.access.reads_event(event)) else {
             return Ok(None);
         };
-        let Some((note, _)) = self.unless_damaged(self.note(entry, entry.citation()))? else { return Ok(None) };
+        // The words as they were then.
+        let so_far =
+            entry.events.iter().filter(|earlier| earlier.counter <= event.counter && self.access.reads_event(earlier));
+        let then = event
+            .step
+            .revision()
+            .or(so_far.filter(|earlier| !earlier.undone).filter_map(|earlier| earlier.step.revision()).next_back());
+        let then = Citation::new(entry.id(), then.unwrap_or(entry.seal).revision());
+        let Some((note, _)) = self.unless_damaged(self.note(entry, then))? else { return Ok(None) };
         let it = match &note.motion {
             Some(motion) => format!("the change {} ({motion})", note.id),
             None => {
@@ -173,7 +182,7 @@ impl View<'_> {
             Step::Undo { receipt } => format!("undid {receipt} for {it}"),
         };
         let Event { receipt, at, clock_set, undone, .. } = *event;
-        Ok(Some(Logged { receipt, at, clock_set, by: event.by.to_string(), text, about: Some(note.id), undone }))
+        Ok(Some(Logged { receipt, at, clock_set, by: event.author(), text, about: Some(note.id), undone }))
     }
 }
 

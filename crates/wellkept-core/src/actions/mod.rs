@@ -4,6 +4,7 @@ pub(crate) mod add;
 mod browse;
 pub(crate) mod capture;
 pub(crate) mod decide;
+pub(crate) mod export;
 mod fallout;
 pub(crate) mod forget;
 pub(crate) mod import;

@@ -142,8 +142,8 @@ impl View<'_> {
     /// The gate: a note is accepted onto `shelf` only if the person wrote it.
     pub(crate) fn add_note(&self, batch: &mut Batch, space: &Space, shelf: Shelf, note: &Note, propose: bool) {
         if self.caller.is_person() && !propose {
-            let (body, space) = (batch.note(&shelf, note), (shelf == Shelf::Private).then_some(space.id));
-            batch.step(&shelf, note.id, Step::Accept { body, how: How::Written, replaces: Vec::new(), space });
+            let body = batch.note(&shelf, note);
+            batch.accept(&shelf, space.id, note.id, body, How::Written, Vec::new());
         } else {
             batch.propose(space.id, note);
         }

@@ -41,10 +41,15 @@ impl Person {
             }
             let why = format!("Rolled back with all that came from {}.", preview.source);
             for entry in preview.items.iter().filter_map(|item| view.graph().ok()?.entry(item.id)) {
-                batch.step_of(entry, |batch| match entry.decided {
-                    Standing::Proposed => Step::Reject { reason: Some(batch.remark(&Shelf::Private, &why)) },
-                    _ => Step::Revoke { how: Ending::RolledBack, reason: batch.remark(&entry.shelf, &why) },
-                });
+                if entry.decided == Standing::Proposed {
+                    let reason = Some(batch.remark(&Shelf::Private, &why));
+                    batch.step(&Shelf::Private, entry.id(), Step::Reject { reason });
+                } else {
+                    batch.step_of(entry, |batch| Step::Revoke {
+                        how: Ending::RolledBack,
+                        reason: batch.remark(&entry.shelf, &why),
+                    });
+                }
             }
             Ok(())
         };
@@ -60,7 +65,7 @@ impl View<'_> {
     fn rollback(&self, source: &str) -> Result<Rollback> {
         let (graph, author) = (self.graph()?, source.trim().to_lowercase());
         let authored: Vec<Id> =
-            graph.entries().filter(|entry| entry.first().by.to_string() == author).map(Entry::id).collect();
+            graph.entries().filter(|entry| entry.first().author() == author).map(Entry::id).collect();
         let (named, source) = match self.resolve(source) {
             _ if !authored.is_empty() && author != "person" => (authored, author),
             Ok(found) if matches!(found.id.noun(), Noun::Conversation | Noun::Document | Noun::Turn) => {
@@ -73,7 +78,8 @@ impl View<'_> {
             }
         };
         let fallout = Fallout::of(self, named.clone())?;
-        let counts = |entry: &&Entry| matches!(entry.decided, Standing::Accepted | Standing::Proposed);
+        let counts =
+            |entry: &&Entry| entry.decided == Standing::Proposed || entry.accepted.is_some() && !entry.withdrawn;
         // The person's own links and closings stay, ready for an undo.
         let came_from_it = |entry: &&Entry| entry.note.motion.is_none() || named.contains(&entry.id());
         let items = fallout.going.iter().filter_map(|id| graph.entry(*id)).filter(counts).filter(came_from_it);

@@ -15,6 +15,7 @@ use crate::knowledge::space::Space;
 use crate::store::body::Shelf;
 use crate::store::receipt::{Act, Actor, Step};
 use crate::text::find_quote;
+use crate::vault::access::admits;
 use crate::vault::change::{Batch, Change};
 use crate::{Audience, Citation, Id, Origin, Problem, Result};
 
@@ -203,12 +204,12 @@ impl<'a> Sealer<'a> {
 
     /// Only the person's own words count, or an agent could supply the quote by saying it.
     fn cite_awaited(&mut self, space: Id, turns: &[Turn]) {
-        let is_open = self.spaces.iter().any(|known| known.id == space && known.open_to_agents);
+        let Some(space) = self.spaces.iter().find(|known| known.id == space) else { return };
         self.awaiting.retain(|entry| {
             let quote = entry.awaited_quote.as_deref().unwrap_or_default();
             let mut spoken = turns.iter().rev().filter(|turn| turn.said.origin == Origin::Person);
             let citation = spoken.find_map(|turn| Some(turn.citation.narrowed(find_quote(&turn.said.text, quote)?)));
-            let citation = citation.filter(|_| is_open || entry.first().by == Actor::Person);
+            let citation = citation.filter(|_| admits(space, &entry.first().by, entry.note.project.as_ref()));
             citation
                 .inspect(|&citation| self.batch.step(&Shelf::Private, entry.id(), Step::Cite { citation }))
                 .is_none()

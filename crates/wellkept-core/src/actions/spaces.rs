@@ -1,8 +1,11 @@
 //! Making and changing spaces, and moving things between them.
 
 use super::decide::accept;
+use crate::Motion;
 use crate::evidence::project::Project;
 use crate::evidence::redact::redact;
+use crate::id::Noun;
+use crate::knowledge::entry::Entry;
 use crate::knowledge::markdown::tidy;
 use crate::knowledge::space::{PERSONAL, Space};
 use crate::store::body::{Body, Shelf};
@@ -144,14 +147,33 @@ impl View<'_> {
             return Err(Error::Invalid(format!("{id} cannot be moved. Name a conversation or a note.")));
         };
         let space = self.writable_space(arrival, space)?;
-        let body = Body::new(entry.shelf.read(self.files(), entry.seal)?);
-        if entry.decided == Standing::Proposed {
-            arrival.step(&Shelf::Private, id, Step::Propose { body: body.seal, space: space.id });
-        } else if self.accepted(id)?.space != space.id {
-            let body = arrival.body(&space.record(), body);
-            accept(arrival, &space.record(), entry, body, How::Moved);
-            let reason = departure.remark(&entry.shelf, "It was moved to another space.");
-            departure.step(&entry.shelf, id, Step::Revoke { how: Ending::Moved, reason });
+        if entry.decided != Standing::Proposed && self.accepted(id)?.space == space.id {
+            return Ok(id);
+        }
+        // Its links, its closing and its attention go with it.
+        let is_about_it = |other: &&Entry| {
+            let subject = other
+                .note
+                .motion
+                .as_ref()
+                .and_then(|motion| motion.targets().into_iter().find(|id| id.noun() == Noun::Note));
+            subject == Some(id) && matches!(other.decided, Standing::Accepted | Standing::Proposed)
+        };
+        for moving in [entry].into_iter().chain(self.graph()?.entries().filter(is_about_it)) {
+            let body = Body::new(moving.shelf.read(self.files(), moving.seal)?);
+            if moving.decided == Standing::Proposed {
+                let body = arrival.body(&Shelf::Private, body);
+                arrival.step(&Shelf::Private, moving.id(), Step::Propose { body, space: space.id });
+                continue;
+            }
+            let is_link = matches!(moving.note.motion, Some(Motion::Link { .. }));
+            let shelf = if is_link { Shelf::Private } else { space.record() };
+            let body = arrival.body(&shelf, body);
+            accept(arrival, &shelf, space.id, moving, body, How::Moved);
+            if moving.shelf != Shelf::Private {
+                let reason = departure.remark(&moving.shelf, "It was moved to another space.");
+                departure.step(&moving.shelf, moving.id(), Step::Revoke { how: Ending::Moved, reason });
+            }
         }
         Ok(id)
     }

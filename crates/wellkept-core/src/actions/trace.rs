@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::log::Logged;
 use crate::id::Noun;
+use crate::knowledge::entry::Entry;
 use crate::knowledge::graph::Edge;
 use crate::vault::concerns::Support;
 use crate::vault::view::View;
@@ -68,14 +69,25 @@ impl View<'_> {
                 continue;
             }
             if self.filter.limit.is_some_and(|limit| nodes.len() >= limit) {
-                self.notice(format!("The tree goes on from {parent}. Raise the limit, or trace from there."));
+                let offset = self.filter.offset + nodes.len();
+                self.notice(format!(
+                    "The tree goes on from {parent}. Trace that, or see more with an offset of {offset}."
+                ));
                 break;
             }
-            let item = self.sketch(if to.id.noun() == Noun::Note { to.id.into() } else { to })?;
-            nodes.push(Traced { item, depth, parent, relation: edge.relation, why: edge.why.clone() });
+            if seen.len() - 1 > self.filter.offset {
+                let item = self.entry(to.id)?.map_or_else(|| self.sketch(to), |entry| self.outline(entry))?;
+                nodes.push(Traced { item, depth, parent, relation: edge.relation, why: edge.why.clone() });
+            }
             unvisited.extend(self.steps_from(to.id, towards)?.into_iter().rev().map(|step| (step, to.id, depth + 1)));
         }
         Ok(nodes)
+    }
+
+    /// A note without its quotes and relations, which are the tree's own branches.
+    fn outline(&self, entry: &Entry) -> Result<Item> {
+        let outline = self.unless_damaged(self.bare_note_item(entry, entry.citation()))?;
+        outline.map_or_else(|| self.sketch(entry.id().into()), Ok)
     }
 
     /// The dependencies that lead on from `id`, each with where it leads. A conversation stands for its turns too.

@@ -2,7 +2,8 @@
 
 use crate::id::Noun;
 use crate::knowledge::entry::{Entry, Event};
-use crate::store::receipt::Step;
+use crate::store::ledger::Ledger;
+use crate::store::receipt::{Act, Actor, How, Step};
 use crate::vault::change::Batch;
 use crate::vault::view::{View, not_found};
 use crate::{Error, Found, Id, Person, Result, Standing};
@@ -20,9 +21,13 @@ impl Person {
                 view.carry_guidance(batch, entry, restores.then_some(&entry.note.text));
                 batch.step(&event.shelf, entry.id(), Step::Undo { receipt: event.receipt });
             }
-            Ok(events.iter().map(|(entry, _)| entry.id()).collect())
+            let undone = events.iter().filter_map(|(_, event)| view.step_sentence(event).transpose());
+            Ok((events.iter().map(|(entry, _)| entry.id()).collect::<Vec<_>>(), undone.collect::<Result<Vec<_>>>()?))
         };
-        self.write(plan, |view, notes: Vec<Id>| view.found(notes))
+        self.write(plan, |view, (notes, undone)| {
+            undone.iter().for_each(|logged| view.notice(format!("Undone: {} {}", logged.by, logged.text)));
+            view.found(notes)
+        })
     }
 }
 
@@ -39,11 +44,7 @@ impl View<'_> {
                 let decisions = entries.filter_map(|entry| Some((entry, last_decision(entry)?)));
                 return Ok(vec![decisions.max_by_key(|(_, event)| event.counter).ok_or_else(nothing)?]);
             }
-            None => {
-                let decisions = self.graph()?.entries().filter_map(last_decision);
-                let latest = decisions.max_by_key(|event| (event.counter, event.receipt)).ok_or_else(nothing)?;
-                latest.receipt..=latest.receipt
-            }
+            None => return self.latest_decision()?.ok_or_else(nothing),
         };
         let is_named = |event: &&Event| {
             receipts.contains(&event.receipt) && (event.is_decision() || matches!(event.step, Step::Undo { .. }))
@@ -55,6 +56,29 @@ impl View<'_> {
             Some((_, first)) if events.iter().all(|(_, event)| event.receipt == first.receipt) => Ok(events),
             Some(_) => Err(Error::Invalid("several receipts begin like that. Give more of the id.".to_owned())),
         }
+    }
+
+    /// All the steps of the person's latest decision, unless they have since done something that undo cannot reverse.
+    fn latest_decision(&self) -> Result<Option<Vec<(&Entry, &Event)>>> {
+        let decisions = self.graph()?.entries().filter_map(|entry| Some((entry, last_decision(entry)?)));
+        let mut decisions: Vec<_> = decisions.filter(|(_, event)| !event.untrusted).collect();
+        let Some(latest) = decisions.iter().map(|(_, event)| (event.counter, event.at)).max() else { return Ok(None) };
+        decisions.retain(|(_, event)| (event.counter, event.at) == latest);
+        let lines = Ledger::all_lines(self.files())?;
+        let since = lines.iter().filter(|line| line.receipt.counter >= latest.0 && line.receipt.by == Actor::Person);
+        let irreversible = since.flat_map(|line| &line.receipt.acts).find_map(|act| match act {
+            Act::Forget { .. } => Some("forgotten something"),
+            Act::Move { .. } | Act::Note { step: Step::Accept { how: How::Moved, .. }, .. } => Some("moved something"),
+            Act::Space { .. } => Some("changed a space"),
+            _ => None,
+        });
+        let refusal = |what| {
+            let note = decisions[0].0.id();
+            format!(
+                "since your last decision you have {what}, which undo does not reverse. For that decision: kept undo {note}"
+            )
+        };
+        irreversible.map(refusal).map_or(Ok(Some(decisions)), |refusal| Err(Error::Refused(refusal)))
     }
 }
 

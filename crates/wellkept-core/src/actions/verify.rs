@@ -2,15 +2,21 @@
 
 use serde::Serialize;
 
+use crate::Person;
+use crate::cache::words;
 use crate::id::Noun;
-use crate::store::body::Seal;
+use crate::store::body::{Seal, Shelf};
 use crate::store::files::Files;
 use crate::store::ledger::{Ledger, Line};
+use crate::store::receipt::Act;
 use crate::store::tombstones::Tombstones;
+use crate::vault::change::{Batch, Change};
 use crate::vault::concerns::Support;
 use crate::vault::view::View;
 use crate::vault::working_copy;
 use crate::{Caller, Error, Filter, Problem, Result, Standing};
+
+const MEND: &str = "Restore this file from a backup, or go on without it: kept verify --accept-loss";
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -19,6 +25,8 @@ pub struct Verified {
     pub receipts: usize,
     pub bodies: usize,
     pub quotes: usize,
+    /// Bodies that are rightly gone.
+    pub forgotten: usize,
 }
 
 impl Caller {
@@ -26,9 +34,12 @@ impl Caller {
     pub fn verify(&self) -> Result<Verified> {
         let person = self.vault.person(None);
         let verified = person.read(&Filter { all: true, ..Filter::default() }, |view| {
+            // A damaged cache is no damage to the vault: this error has it rebuilt, and the check made again.
+            view.catalog.check()?;
+            words::check(view.files(), &view.catalog)?;
             let mut verified = Verified::default();
             let lines = check_chains(view.files(), &mut verified)?;
-            check_bodies(view.files(), &lines, &mut verified)?;
+            check_bodies(view, &lines, &mut verified)?;
             check_quotes(view, &mut verified)?;
             verified.problems.extend(working_copy::problems(&view.catalog)?);
             verified.problems.extend(crate::sleep::pages::check(view)?);
@@ -40,13 +51,36 @@ impl Caller {
     }
 }
 
+impl Person {
+    /// Goes on without the receipts and bodies that are damaged or missing. An import can seal lost turns again.
+    pub fn accept_loss(&self) -> Result<()> {
+        let (mut change, files) = (Change::begin(&self.vault)?, self.files());
+        for ledger in Ledger::all(files)? {
+            if ledger.read(files)?.damage.is_some() {
+                ledger.accept_loss(files)?;
+            }
+        }
+        change.rebuild()?;
+        let lines = Ledger::all_lines(files)?;
+        let mut bodies = Vec::new();
+        for (file, seal) in Tombstones::of(&lines).sort_bodies(&lines).0 {
+            bodies.extend(files.read(&file)?.is_none_or(|bytes| Seal::of(&bytes) != seal).then_some(seal));
+        }
+        if !bodies.is_empty() {
+            let mut batch = Batch::default();
+            batch.act(&Shelf::Private, Act::Forget { ids: Vec::new(), bodies, resealed: Vec::new() });
+            change.commit_and_rebuild(&self.actor, batch)?;
+        }
+        change.follow()
+    }
+}
+
 fn check_chains(files: &Files, verified: &mut Verified) -> Result<Vec<Line>> {
     let mut lines = Vec::new();
     for ledger in Ledger::all(files)? {
         let chain = ledger.read(files)?;
         verified.problems.extend(chain.damage.map(|(line, damage)| {
-            let message =
-                format!("{damage}. Restore this file from a backup; until then, writes that depend on it are refused.");
+            let message = format!("{damage}, so writes that depend on it are refused. {MEND}");
             Problem::new(&files.path(&ledger.file()), line, message)
         }));
         lines.extend(chain.lines);
@@ -55,21 +89,27 @@ fn check_chains(files: &Files, verified: &mut Verified) -> Result<Vec<Line>> {
     Ok(lines)
 }
 
-fn check_bodies(files: &Files, lines: &[Line], verified: &mut Verified) -> Result<()> {
+fn check_bodies(view: &View<'_>, lines: &[Line], verified: &mut Verified) -> Result<()> {
+    let files = view.files();
+    let is_shared = |file: &str| {
+        let mut shared = view.access.spaces.iter().filter(|space| !space.sharing.arrived.is_empty());
+        shared.any(|space| file.starts_with(&space.record().folder()))
+    };
     let (alive, dead) = Tombstones::of(lines).sort_bodies(lines);
     let mut problems = Vec::new();
     for (file, seal) in &alive {
         let fault = match files.read(file) {
             Ok(Some(bytes)) if Seal::of(&bytes) == *seal => continue,
             Ok(Some(_)) => "no longer matches its seal".to_owned(),
+            Ok(None) if is_shared(file) => "is missing or has not arrived yet (try `kept sync`)".to_owned(),
             Ok(None) => "is missing".to_owned(),
             Err(Error::Io { cause, .. }) => format!("cannot be read ({cause})"),
             Err(error) => return Err(error),
         };
-        let message =
-            format!("{fault}, so nothing in it is returned or can be cited. Restore this file from a backup.");
+        let message = format!("{fault}, so nothing in it is returned or can be cited. {MEND}");
         problems.push(Problem::new(&files.path(file), None, message));
     }
+    verified.forgotten = dead.len();
     for file in dead {
         let message = "was forgotten, but is here again. `kept index --rebuild` removes it.";
         problems.extend(files.stamp(&file)?.map(|_| Problem::new(&files.path(&file), None, message)));
@@ -87,7 +127,7 @@ fn check_quotes(view: &View<'_>, verified: &mut Verified) -> Result<()> {
         for citation in entry.cites().filter(|citation| citation.id.noun() != Noun::Note) {
             verified.quotes += 1;
             let opens = match view.support(citation)? {
-                Support::Sound | Support::Changed(_) => view.quote(citation).is_ok(),
+                Support::Sound | Support::Changed => view.quote(citation).is_ok(),
                 Support::Broken => false,
                 Support::Forgotten | Support::Elsewhere | Support::Hidden => true,
             };

@@ -24,10 +24,10 @@ pub(super) struct Applier<'a> {
 
 impl Applier<'_> {
     pub(super) fn apply(&self, line: &Line) -> Result<()> {
-        let record = match &line.shelf {
-            Shelf::Private => None,
+        let (record, untrusted) = match &line.shelf {
+            Shelf::Private => (None, false),
             Shelf::Record(name) => match self.catalog.spaces()?.iter().find(|space| space.name == *name) {
-                Some(space) => Some(space.id),
+                Some(space) => (Some(space.id), space.sharing.distrusts(line)),
                 None => return Ok(()),
             },
         };
@@ -46,6 +46,9 @@ impl Applier<'_> {
             (&Act::Space { space, body }, None) => self.space(space, body),
             (&Act::Document { document, file, text, map, about }, Some(space)) => {
                 let (shelf, recorded) = (line.shelf.clone(), line.receipt.at);
+                if [file, text, map, about].iter().any(|seal| self.tombstones.survivor(*seal).is_none()) {
+                    return Ok(());
+                }
                 self.document(line, about, |about| Revision {
                     document,
                     space,
@@ -57,7 +60,7 @@ impl Applier<'_> {
                     about,
                 })
             }
-            (Act::Note { note, step }, _) => self.step(line, record, *note, step),
+            (Act::Note { note, step }, _) => self.step(line, record, untrusted, *note, step),
             // Tombstones are gathered beforehand, and a record has no say in what is private.
             _ => Ok(()),
         })
@@ -128,9 +131,9 @@ impl Applier<'_> {
         if is_new { self.arrive(Arrival::Document(revision.citation())) } else { Ok(()) }
     }
 
-    fn step(&self, line: &Line, record: Option<Id>, subject: Id, step: &Step) -> Result<()> {
+    fn step(&self, line: &Line, record: Option<Id>, untrusted: bool, subject: Id, step: &Step) -> Result<()> {
         let Line { shelf, receipt, .. } = line;
-        if let Some(seal) = step.revision() {
+        if let Some(seal) = step.revision().and_then(|seal| self.tombstones.survivor(seal)) {
             self.note(shelf, seal)?;
         }
         let remark = match step.remark().and_then(|seal| self.tombstones.survivor(seal)) {
@@ -146,6 +149,7 @@ impl Applier<'_> {
             by: receipt.by.clone(),
             shelf: shelf.clone(),
             record,
+            untrusted,
             step: step.clone(),
             remark,
             note: None,

@@ -92,6 +92,11 @@ impl Catalog {
         Ok(self.db.execute_batch("begin")?)
     }
 
+    pub(crate) fn check(&self) -> Result<()> {
+        let verdict: Option<String> = self.one("pragma integrity_check", [], |row| row.get(0))?;
+        verdict.filter(|verdict| verdict != "ok").map_or(Ok(()), |fault| Err(crate::Error::Cache(fault)))
+    }
+
     pub(crate) fn transaction<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let transaction = self.db.unchecked_transaction()?;
         let outcome = work()?;

@@ -143,11 +143,13 @@ impl Indexer {
         Table::extend(files, &rows, self.before.rows, &self.rows)?;
         files.sync(&[runs, marks, rows])?;
         let (runs, rows) = (self.before.runs + self.runs.len(), self.before.rows + self.rows.len());
+        let checksum = self.before.checksum + words::checksum(&self.runs, &self.marks, &self.rows);
         let mut commit = self.writer.prepare_commit()?;
         commit.set_payload(&crate::store::files::to_json(&Extent {
             arrivals: self.arrivals,
             runs,
             rows,
+            checksum,
             ..self.before
         }));
         commit.commit()?;

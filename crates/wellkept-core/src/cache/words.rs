@@ -28,6 +28,8 @@ pub(super) struct Extent {
     pub arrivals: i64,
     pub runs: usize,
     pub rows: usize,
+    /// The sum of the tables' bytes, which any one flipped bit changes.
+    pub checksum: u64,
 }
 
 pub(super) fn folder(catalog: &Catalog) -> String {
@@ -39,6 +41,26 @@ pub(super) fn committed(files: &Files, catalog: &Catalog) -> Option<(Index, Exte
     let index = Index::open_in_dir(files.path(&folder(catalog))).ok()?;
     let extent = serde_json::from_str(&index.load_metas().ok()?.payload?).ok()?;
     Some((index, extent))
+}
+
+/// Checks the index's files against their checksums.
+pub(crate) fn check(files: &Files, catalog: &Catalog) -> Result<()> {
+    if Words::open(files, catalog)?
+        .is_some_and(|words| checksum(&words.runs, &words.marks, &words.rows) != words.extent.checksum)
+    {
+        return Err(Error::Cache("the word index's tables are damaged".to_owned()));
+    }
+    let damaged = committed(files, catalog).map(|(index, _)| index.validate_checksum()).transpose()?;
+    damaged
+        .into_iter()
+        .flatten()
+        .next()
+        .map_or(Ok(()), |file| Err(Error::Cache(format!("{} is damaged", file.display()))))
+}
+
+pub(super) fn checksum(runs: &[Run], marks: &[Mark], rows: &[Row]) -> u64 {
+    let tables: [&[u8]; 3] = [bytemuck::cast_slice(runs), bytemuck::cast_slice(marks), bytemuck::cast_slice(rows)];
+    tables.into_iter().flatten().map(|byte| u64::from(*byte)).sum()
 }
 
 pub(crate) struct Words {

@@ -23,6 +23,8 @@ pub(crate) struct Event {
     pub shelf: Shelf,
     /// The space whose record holds the receipt.
     pub record: Option<Id>,
+    /// It arrived through a remote that others can push to.
+    pub untrusted: bool,
     pub step: Step,
     /// The reason or quote that the step names.
     pub remark: Option<String>,
@@ -34,6 +36,11 @@ pub(crate) struct Event {
 }
 
 impl Event {
+    /// The names in receipts that others could have pushed are only claimed.
+    pub(crate) fn author(&self) -> String {
+        if self.untrusted { "someone-sharing".to_owned() } else { self.by.to_string() }
+    }
+
     /// The space in which it happened, as far as it says.
     pub(crate) fn space(&self) -> Option<Id> {
         self.record.or(match self.step {
@@ -92,11 +99,14 @@ pub(crate) struct Entry {
 impl Entry {
     /// `None` if the note's current revision cannot be read: an older one must not stand in for it.
     pub(crate) fn fold(mut events: Vec<Event>) -> Option<Self> {
+        let governs = events.iter().filter_map(|event| event.note.as_ref()).any(|note| note.governs());
         let mut undone = HashSet::new();
         for event in events.iter_mut().rev() {
-            event.undone = undone.contains(&(event.record, event.receipt));
+            // Others cannot undo what the person decided about a note that governs.
+            let is_undone_by = |untrusted| undone.contains(&(event.record, event.receipt, untrusted));
+            event.undone = is_undone_by(false) || is_undone_by(true) && (event.untrusted || !governs);
             if let (Step::Undo { receipt }, false) = (&event.step, event.undone) {
-                undone.insert((event.record, *receipt));
+                undone.insert((event.record, *receipt, event.untrusted));
             }
         }
         let latest = events.iter().rfind(|event| !event.undone && event.step.revision().is_some());
@@ -105,7 +115,8 @@ impl Entry {
         }
         let mut entry = events.iter().find_map(Self::begin)?;
         events.iter().filter(|event| !event.undone).for_each(|event| entry.take(event));
-        if entry.decided == Standing::Proposed && !events.iter().any(|event| matches!(event.step, Step::Propose { .. }))
+        if entry.decided == Standing::Proposed
+            && !events.iter().any(|event| !event.undone && event.step.revision().is_some())
         {
             (entry.decided, entry.withdrawn) = (Standing::Revoked, true);
         }
@@ -138,12 +149,14 @@ impl Entry {
 
     fn take(&mut self, event: &Event) {
         // A record speaks only for the notes that are in its space.
-        let arrives = matches!(event.step, Step::Accept { how: How::Moved, .. });
+        let arrives = matches!(event.step, Step::Accept { how: How::Moved, .. }) && !event.untrusted;
         if event.record.is_some_and(|record| record != self.space) && !arrives {
             return;
         }
         match (&event.step, self.decided) {
             (Step::Propose { .. }, Standing::Proposed) => self.revise(event),
+            // What would tell agents what to do is only proposed by others' acceptance of it.
+            (Step::Accept { .. }, _) if event.untrusted && self.would_govern(event) => self.propose_again(event),
             (Step::Accept { body, how, replaces, .. }, decided) => {
                 self.revise(event);
                 self.heads.retain(|head| head != body && !replaces.contains(head));
@@ -157,10 +170,10 @@ impl Entry {
             (Step::Reject { .. }, Standing::Proposed) => {
                 (self.decided, self.reason) = (Standing::Rejected, event.remark.clone());
             }
-            (Step::Revoke { how, .. }, Standing::Accepted | Standing::Revoked) => {
+            (Step::Revoke { how, .. }, Standing::Accepted | Standing::Revoked | Standing::Proposed) => {
                 (self.decided, self.reason) = (Standing::Revoked, event.remark.clone());
-                self.revoked.get_or_insert(event.at);
-                self.withdrawn |= *how == Ending::RolledBack;
+                self.revoked.get_or_insert(if let Ending::Replaced(from) = *how { from } else { event.at });
+                self.withdrawn |= *how == Ending::RolledBack || self.accepted.is_none();
             }
             (Step::Quote { .. }, _) => self.awaited_quote.clone_from(&event.remark),
             (Step::Cite { citation }, _) => {
@@ -170,6 +183,17 @@ impl Entry {
             (Step::Reaffirm { causes }, _) => self.reaffirmed.extend(causes),
             _ => {}
         }
+    }
+
+    fn propose_again(&mut self, event: &Event) {
+        if event.step.revision() != Some(self.seal) && self.decided != Standing::Revoked {
+            self.revise(event);
+            (self.decided, self.accepted, self.reason) = (Standing::Proposed, None, None);
+        }
+    }
+
+    fn would_govern(&self, event: &Event) -> bool {
+        self.note.governs() || event.note.as_ref().is_some_and(|note| note.governs())
     }
 
     fn revise(&mut self, event: &Event) {
@@ -201,7 +225,7 @@ impl Entry {
 
     pub(crate) fn held_at(&self, time: Timestamp) -> bool {
         let stood = !self.withdrawn && self.decided != Standing::Rejected;
-        stood && self.note.start() <= time && self.end().is_none_or(|end| time < end)
+        stood && self.note.holds_from().is_none_or(|from| from <= time) && self.end().is_none_or(|end| time < end)
     }
 
     pub(crate) fn attention(&self) -> Attention {
@@ -215,8 +239,25 @@ impl Entry {
     }
 
     pub(crate) fn is_revised(&self) -> bool {
-        let proposed = |event: &Event| matches!(event.step, Step::Propose { body, .. } if body != self.seal);
-        self.events.iter().any(proposed)
+        let proposes = |event: &&Event| event.untrusted || matches!(event.step, Step::Propose { .. });
+        self.events.iter().filter(proposes).any(|event| event.step.revision().is_some_and(|seal| seal != self.seal))
+    }
+
+    /// The receipt that accepted the present words, and not merely an earlier revision.
+    pub(crate) fn acceptance(&self) -> Option<Id> {
+        let accepts = |event: &&Event| matches!(event.step, Step::Accept { body, how, .. } if body == self.seal && how != How::Moved);
+        let event = self.events.iter().filter(|event| !event.undone).rfind(accepts);
+        self.accepted.map(|(_, first)| event.map_or(first, |event| event.receipt))
+    }
+
+    /// Whether it replaces what it supersedes: it does unless it was withdrawn, or revoked before it was to begin.
+    pub(crate) fn has_held(&self) -> bool {
+        let is_cancelled = self.revoked.zip(self.note.valid_from).is_some_and(|(revoked, from)| revoked < from);
+        self.accepted.is_some() && !self.withdrawn && !is_cancelled
+    }
+
+    pub(crate) fn was_in(&self, space: Id) -> bool {
+        self.events.iter().any(|event| event.space() == Some(space))
     }
 
     /// The first step, which says who wrote the note and when the vault learnt of it.

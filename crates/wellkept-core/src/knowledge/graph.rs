@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::entry::{Entry, Event};
-use super::note::{Motion, Standing, slug};
+use super::note::{Motion, Standing, id_in_file_name, slug};
 use super::relation::{Relation, wiki_links};
 use crate::{Citation, Id};
 
@@ -83,14 +83,23 @@ impl Graph {
         let mut order: Vec<_> = self.entries().map(|entry| (entry.accepted, entry.id())).collect();
         order.sort();
         let names = std::cell::OnceCell::new();
-        for (_, id) in order {
+        for &(_, id) in &order {
             let entry = &self.entries[&id];
             let edges = match (&entry.note.motion, entry.decided) {
-                (None, _) => self.own_edges(entry, |name| names.get_or_init(|| self.names()).get(name).copied()),
+                (None, _) => self.own_edges(entry, |name| {
+                    names.get_or_init(|| self.names()).get(name).and_then(|bearers| meant(bearers, entry))
+                }),
                 (Some(motion), Standing::Accepted) => self.carry_out(id, motion.clone()),
                 (Some(_), _) => Vec::new(),
             };
             edges.into_iter().filter(|edge| edge.from.id != edge.to.id).for_each(|edge| self.add(edge));
+        }
+        // A correction that is backdated past its predecessor's start ends what came before that, too.
+        for &(_, id) in order.iter().rev() {
+            let entry = &self.entries[&id];
+            let later = entry.successors.iter().filter_map(|id| self.entries[id].replaced);
+            let earliest = later.chain(entry.replaced).min();
+            self.change(id, |entry| entry.replaced = earliest);
         }
     }
 
@@ -108,7 +117,7 @@ impl Graph {
 
     /// Takes a citation, the unique prefix of a note's id, or a note's file name, which ends in its id.
     fn by_reference(&self, target: &str) -> Option<Citation> {
-        let in_file_name = || target.get(target.rfind("-n-")? + 1..)?.parse().ok();
+        let in_file_name = || id_in_file_name(target).map(Citation::from);
         let by_prefix = || {
             let mut matching = self.within(Id::starting_with(target).filter(|_| target.len() > 4)?);
             matching.next().filter(|_| matching.next().is_none()).map(|entry| entry.id().into())
@@ -116,12 +125,16 @@ impl Graph {
         target.parse().ok().or_else(in_file_name).or_else(by_prefix)
     }
 
-    /// What each name means in each space: the first accepted note that had it.
-    fn names(&self) -> HashMap<(Id, String), Id> {
-        let mut claims: Vec<_> =
-            self.entries().filter(|entry| entry.accepted.is_some() && entry.note.motion.is_none()).collect();
-        claims.sort_by_key(|entry| std::cmp::Reverse(entry.accepted));
-        claims.into_iter().map(|entry| ((entry.space, entry.note.slug()), entry.id())).collect()
+    /// For each name in each space, the accepted notes that have had it, in the order in which they took it.
+    fn names(&self) -> HashMap<(Id, String), Vec<(u64, Id)>> {
+        let mut names = HashMap::<_, Vec<_>>::new();
+        for entry in self.entries().filter(|entry| entry.accepted.is_some() && entry.note.motion.is_none()) {
+            for (counter, note) in entry.events.iter().filter_map(|event| Some((event.counter, event.note.as_ref()?))) {
+                names.entry((entry.space, note.slug())).or_default().push((counter, entry.id()));
+            }
+        }
+        names.values_mut().for_each(|bearers| bearers.sort());
+        names
     }
 
     fn carry_out(&mut self, id: Id, motion: Motion) -> Vec<Edge> {
@@ -150,7 +163,7 @@ impl Graph {
 
     /// Revoking a successor does not bring back what it replaced; withdrawing it does.
     fn supersede(&mut self, old: Id, new: Id) {
-        let Some(successor) = self.entry(new).filter(|entry| entry.accepted.is_some() && !entry.withdrawn) else {
+        let Some(successor) = self.entry(new).filter(|entry| entry.has_held()) else {
             return;
         };
         if self.lineage(new).iter().any(|later| later.id() == old) {
@@ -166,4 +179,10 @@ impl Graph {
     fn change(&mut self, id: Id, change: impl FnOnce(&mut Entry)) {
         self.entries.get_mut(&id).map(change);
     }
+}
+
+/// A name means the note that had it when the link's note was written, or else the first to take it since.
+fn meant(bearers: &[(u64, Id)], linker: &Entry) -> Option<Id> {
+    let mut others = bearers.iter().filter(|(_, id)| *id != linker.id());
+    others.clone().rfind(|(counter, _)| *counter <= linker.first().counter).or(others.next()).map(|(_, id)| *id)
 }

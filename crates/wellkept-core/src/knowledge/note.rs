@@ -244,6 +244,11 @@ impl Note {
         self.valid_from.unwrap_or(self.observed)
     }
 
+    /// The same, unless all that is known is that it had ended before it was written down.
+    pub(crate) fn holds_from(&self) -> Option<Timestamp> {
+        Some(self.start()).filter(|start| self.valid_until.is_none_or(|until| *start < until))
+    }
+
     /// The first words of the title or the text, fit for a file name and for a wiki link to match.
     pub(crate) fn slug(&self) -> String {
         slug(self.title.as_deref().unwrap_or_else(|| self.text.lines().next().unwrap_or_default()))
@@ -273,4 +278,10 @@ pub(crate) fn slug(text: &str) -> String {
     let words = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty());
     let slug: String = words.take(8).collect::<Vec<_>>().join("-").to_lowercase().chars().take(50).collect();
     slug.trim_end_matches('-').to_owned()
+}
+
+/// The id in a name such as `net-45-n-7k2mq0c4x9ab.md`, with whatever an editor has added to it.
+pub(crate) fn id_in_file_name(name: &str) -> Option<Id> {
+    let start = name.rfind("-n-")? + 1;
+    name.get(start..)?.split(|letter: char| letter != '-' && !letter.is_ascii_alphanumeric()).next()?.parse().ok()
 }

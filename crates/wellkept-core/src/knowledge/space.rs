@@ -1,11 +1,14 @@
 //! Spaces: named collections, each with a purpose and an audience.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::vocabulary;
 use crate::evidence::project::Project;
 use crate::id::Noun;
 use crate::store::body::Shelf;
+use crate::store::ledger::Line;
 use crate::{Error, Id, Result};
 
 vocabulary! {
@@ -44,6 +47,8 @@ pub(crate) struct Space {
     pub model_allowed: Option<String>,
     #[serde(default)]
     pub upkeep: Upkeep,
+    #[serde(default)]
+    pub sharing: Sharing,
 }
 
 /// When a space is compiled and put in order with nobody watching.
@@ -76,6 +81,23 @@ impl Default for Upkeep {
     }
 }
 
+/// How a space's record is synced.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sharing {
+    pub remote: Option<String>,
+    /// The person has said that only they push to the remote.
+    pub own: bool,
+    /// For each writer, the length of its ledger beyond which receipts came from the remote.
+    pub arrived: BTreeMap<String, u64>,
+}
+
+impl Sharing {
+    /// Whether all that vouches for the receipt is that somebody could push it.
+    pub(crate) fn distrusts(&self, line: &Line) -> bool {
+        !self.own && self.arrived.get(&line.writer).is_some_and(|from| line.head.length > *from)
+    }
+}
+
 impl Space {
     pub(crate) fn new(name: &str, purpose: &str) -> Result<Self> {
         Ok(Self {
@@ -100,6 +122,7 @@ impl Space {
             retired: false,
             model_allowed: None,
             upkeep: Upkeep::default(),
+            sharing: Sharing::default(),
         }
     }
 

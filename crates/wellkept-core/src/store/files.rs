@@ -26,6 +26,11 @@ impl Files {
         Self { root, disk }
     }
 
+    /// Another folder on the same disk.
+    pub(crate) fn elsewhere(&self, root: PathBuf) -> Self {
+        Self { root, disk: self.disk.clone() }
+    }
+
     pub(crate) fn root(&self) -> &Path {
         &self.root
     }
@@ -52,18 +57,29 @@ impl Files {
 
     /// In order of name, without hidden files. A missing folder is empty.
     pub(crate) fn list(&self, folder: &str) -> Result<Vec<Entry>> {
+        Ok(self.entries(folder)?.into_iter().filter(|entry| !entry.name.starts_with('.')).collect())
+    }
+
+    /// The names of all the files below `folder` that are not hidden.
+    pub(crate) fn walk(&self, folder: &str) -> Result<Vec<String>> {
+        self.descend(folder, Self::list)
+    }
+
+    pub(crate) fn walk_with_hidden(&self, folder: &str) -> Result<Vec<String>> {
+        self.descend(folder, Self::entries)
+    }
+
+    fn entries(&self, folder: &str) -> Result<Vec<Entry>> {
         let mut entries = self.if_present(folder, |path| self.disk.list(path))?.unwrap_or_default();
-        entries.retain(|entry| !entry.name.starts_with('.'));
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(entries)
     }
 
-    /// The names of all the files below `folder`.
-    pub(crate) fn walk(&self, folder: &str) -> Result<Vec<String>> {
+    fn descend(&self, folder: &str, list: fn(&Self, &str) -> Result<Vec<Entry>>) -> Result<Vec<String>> {
         let mut names = Vec::new();
-        for entry in self.list(folder)? {
+        for entry in list(self, folder)? {
             let name = format!("{folder}/{}", entry.name);
-            if entry.is_folder { names.extend(self.walk(&name)?) } else { names.push(name) }
+            if entry.is_folder { names.extend(self.descend(&name, list)?) } else { names.push(name) }
         }
         Ok(names)
     }

@@ -14,6 +14,7 @@ use crate::id::{Noun, fingerprint};
 use crate::{Error, Id, Result};
 
 pub(crate) const LOCK: &str = ".local/lock";
+const WRITER: &str = ".local/writer.json";
 const HEADS: &str = ".local/heads.json";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -34,6 +35,7 @@ pub(crate) struct Head {
 pub(crate) struct Line {
     pub id: Id,
     pub shelf: Shelf,
+    pub writer: String,
     /// The chain up to and including this line.
     pub head: Head,
     pub receipt: Receipt,
@@ -61,7 +63,6 @@ impl Chain {
 impl Ledger {
     /// This vault's own ledger on `shelf`. A copy has another lock file, and so becomes a new writer.
     pub(crate) fn own(files: &Files, shelf: Shelf) -> Result<Self> {
-        const WRITER: &str = ".local/writer.json";
         let place = files.stamp(LOCK)?.unwrap_or_default().identity;
         let (known, mut writer): (u64, String) = files.read_state(WRITER)?;
         if known != place || writer.is_empty() {
@@ -69,6 +70,18 @@ impl Ledger {
             files.write_state(WRITER, &(place, &writer))?;
         }
         Ok(Self { shelf, writer })
+    }
+
+    /// From now on this vault writes to new ledgers.
+    pub(crate) fn retire_writer(files: &Files) -> Result<()> {
+        files.remove(WRITER)?;
+        files.sync_folders_of([WRITER].into_iter())
+    }
+
+    /// The sound lines of every ledger.
+    pub(crate) fn all_lines(files: &Files) -> Result<Vec<Line>> {
+        let chains = Self::all(files)?.into_iter().map(|ledger| Ok(ledger.read(files)?.lines));
+        Ok(chains.collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// Every ledger that is there or that ought to be, the private ones first.
@@ -95,11 +108,27 @@ impl Ledger {
         let seen = Heads::read(files)?.0.get(self).copied().unwrap_or_default();
         let bytes = files.read(&self.file())?;
         let mut chain = self.parse(bytes.as_deref().unwrap_or_default());
+        if chain.damage.is_some() && files.read(&self.write_off())? == Some(write_off_text(bytes.as_deref())) {
+            chain.damage = None;
+        }
         if chain.damage.is_none() && !chain.passes_through(seen) {
             let how = if bytes.is_some() { "has lost receipts from its end" } else { "is missing" };
             chain.damage = Some((None, how.to_owned()));
         }
         Ok(chain)
+    }
+
+    /// Goes on without the receipts that are lost. The file stays as it is, and is never added to again.
+    pub(crate) fn accept_loss(&self, files: &Files) -> Result<()> {
+        Self::retire_writer(files)?;
+        let text = write_off_text(files.read(&self.file())?.as_deref());
+        Heads::update(files, |heads| _ = heads.remove(self))?;
+        files.publish(&[(self.write_off(), text)])
+    }
+
+    /// Holds the seal of a damaged ledger that the person has accepted as it is, so that further damage still shows.
+    fn write_off(&self) -> String {
+        format!("{}/ledger/{}.lost", self.shelf.folder(), self.writer)
     }
 
     pub(crate) fn parse(&self, bytes: &[u8]) -> Chain {
@@ -146,8 +175,12 @@ impl Ledger {
 
     fn line(&self, head: Head, receipt: Receipt) -> Line {
         let id = Id::new(Noun::Receipt, fingerprint(&[&head.seal.map(|seal| seal.to_string()).unwrap_or_default()]));
-        Line { id, shelf: self.shelf.clone(), head, receipt }
+        Line { id, shelf: self.shelf.clone(), writer: self.writer.clone(), head, receipt }
     }
+}
+
+fn write_off_text(ledger: Option<&[u8]>) -> Vec<u8> {
+    format!("{}\n", Seal::of(ledger.unwrap_or_default())).into_bytes()
 }
 
 fn decode(line: &[u8]) -> Result<(Seal, Receipt), &'static str> {

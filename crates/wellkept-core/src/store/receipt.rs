@@ -157,6 +157,8 @@ pub(crate) enum Ending {
     Revoked,
     /// The same, by deleting its file.
     Deleted,
+    /// It held until this time, when a note that has since been forgotten replaced it.
+    Replaced(Timestamp),
     /// It never should have held, so what it replaced is back in force.
     RolledBack,
     /// It left this record for another space.

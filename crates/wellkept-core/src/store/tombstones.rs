@@ -6,6 +6,7 @@ use super::body::{Seal, Shelf};
 use super::ledger::Line;
 use super::receipt::Act;
 use crate::Id;
+use crate::id::Noun;
 
 #[derive(Default)]
 pub(crate) struct Tombstones {
@@ -17,8 +18,11 @@ pub(crate) struct Tombstones {
 impl Tombstones {
     pub(crate) fn of(lines: &[Line]) -> Self {
         let mut tombstones = Self::default();
-        let held: HashSet<(&Shelf, Id)> =
-            acts(lines).filter_map(|(shelf, act)| Some((shelf, act.subject()?))).collect();
+        let mut holders = HashMap::<Id, HashSet<&Shelf>>::new();
+        for (shelf, act) in acts(lines).filter(|(shelf, _)| **shelf != Shelf::Private) {
+            let subject = act.subject().filter(|id| matches!(id.noun(), Noun::Note | Noun::Document));
+            subject.map(|id| holders.entry(id).or_default().insert(shelf));
+        }
         for (shelf, act) in acts(lines) {
             match (shelf, act) {
                 (Shelf::Private, Act::Forget { ids, bodies, resealed }) => {
@@ -26,9 +30,10 @@ impl Tombstones {
                     tombstones.bodies.extend(bodies);
                     tombstones.resealed.extend(resealed.iter().copied());
                 }
-                // Others may write to a record, so it can destroy only what it holds.
+                // Others may write to a record, so it can destroy only what it alone holds.
                 (_, Act::Forget { ids, .. }) => {
-                    tombstones.ids.extend(ids.iter().filter(|id| held.contains(&(shelf, **id))));
+                    let is_its_own = |id: &&Id| holders.get(id).is_some_and(|all| all.iter().all(|one| *one == shelf));
+                    tombstones.ids.extend(ids.iter().filter(is_its_own));
                 }
                 _ => {}
             }

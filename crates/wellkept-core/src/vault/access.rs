@@ -264,7 +264,7 @@ fn is_granted(token: &Rights, space: &Space) -> bool {
     token.spaces.contains(&space.id) || token.public && token.spaces.is_empty()
 }
 
-fn admits(space: &Space, actor: &Actor, current: Option<&Project>) -> bool {
+pub(crate) fn admits(space: &Space, actor: &Actor, current: Option<&Project>) -> bool {
     !space.retired
         && match actor {
             Actor::Person | Actor::Kept => true,

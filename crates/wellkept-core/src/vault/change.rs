@@ -17,7 +17,7 @@ use crate::store::body::{Body, Seal, Shelf};
 use crate::store::disk::Lock;
 use crate::store::files::Files;
 use crate::store::ledger::{LOCK, Ledger, Line};
-use crate::store::receipt::{Act, Actor, Receipt, Step};
+use crate::store::receipt::{Act, Actor, How, Receipt, Step};
 use crate::store::settings;
 use crate::{Error, Id, Result};
 
@@ -72,6 +72,15 @@ impl Batch {
         let body = self.note(&Shelf::Private, note);
         self.step(&Shelf::Private, note.id, Step::Propose { body, space });
         body
+    }
+
+    /// In a record, the space goes without saying.
+    pub(crate) fn accept(&mut self, shelf: &Shelf, space: Id, note: Id, body: Seal, how: How, replaces: Vec<Seal>) {
+        self.step(
+            shelf,
+            note,
+            Step::Accept { body, how, replaces, space: (*shelf == Shelf::Private).then_some(space) },
+        );
     }
 
     pub(crate) fn charter(&mut self, space: &Space) {
@@ -141,6 +150,9 @@ impl<'a> Change<'a> {
     /// Takes what was forgotten out of everything else that was made from it. It can be repeated.
     fn purge(&self) -> Result<()> {
         crate::sleep::pages::purge(self)?;
+        if self.files().try_lock(crate::sync::LOCK)?.is_some() {
+            self.files().remove(crate::sync::CHECKOUTS)?;
+        }
         working_copy::purge_backups(self)
     }
 
@@ -170,30 +182,39 @@ impl<'a> Change<'a> {
     /// The private shelf goes first, since a space must exist before its record does.
     pub(crate) fn commit(&self, by: &Actor, batch: Batch) -> Result<()> {
         batch.0.keys().try_for_each(|shelf| self.check_writable(shelf))?;
+        let blank = self.blank_receipt(by)?;
         batch.0.into_iter().try_for_each(|(shelf, (bodies, acts))| {
-            let (ledger, line) = self.append(by, shelf, &bodies, acts)?;
+            let (ledger, line) = self.append(shelf, &bodies, Receipt { acts, ..blank.clone() })?;
             follow::take_own(self.files(), &self.catalog, &ledger, line)
         })
     }
 
-    /// Commits without telling the catalog, for the one act that it cannot take in: forgetting.
-    pub(crate) fn append(&self, by: &Actor, shelf: Shelf, bodies: &[Body], acts: Vec<Act>) -> Result<(Ledger, Line)> {
-        if *by == Actor::Outsider {
+    /// For a change after which earlier receipts read differently, such as forgetting. Returns its last receipt.
+    pub(crate) fn commit_and_rebuild(&mut self, by: &Actor, batch: Batch) -> Result<Option<Id>> {
+        batch.0.keys().try_for_each(|shelf| self.check_writable(shelf))?;
+        let (blank, mut receipt) = (self.blank_receipt(by)?, None);
+        crate::cache::discard(self.files())?;
+        for (shelf, (bodies, acts)) in batch.0 {
+            receipt = Some(self.append(shelf, &bodies, Receipt { acts, ..blank.clone() })?.1.id);
+        }
+        self.rebuild().map(|()| receipt)
+    }
+
+    /// The receipts of one commit share their counter and time, by which `undo` knows them for one decision.
+    fn blank_receipt(&self, by: &Actor) -> Result<Receipt> {
+        let (counter, clock) = (Progress::of(&self.catalog)?.counter + 1, &self.vault.clock);
+        let (at, clock_set) = (clock.instant(), clock.fixed.is_some());
+        Ok(Receipt { previous: None, counter, at, clock_set, by: by.clone(), acts: Vec::new() })
+    }
+
+    fn append(&self, shelf: Shelf, bodies: &[Body], receipt: Receipt) -> Result<(Ledger, Line)> {
+        if receipt.by == Actor::Outsider {
             return Err(Error::Refused("this access is for reading only. Ask the vault's owner for more.".to_owned()));
         }
-        self.check_writable(&shelf)?;
         shelf.store(self.files(), bodies)?;
-        let (progress, ledger) = (Progress::of(&self.catalog)?, Ledger::own(self.files(), shelf)?);
-        let (head, clock) = (progress.head(&ledger), &self.vault.clock);
-        let receipt = Receipt {
-            previous: head.seal,
-            counter: progress.counter.saturating_add(1),
-            at: clock.instant(),
-            clock_set: clock.fixed.is_some(),
-            by: by.clone(),
-            acts,
-        };
-        let line = ledger.append(self.files(), head, receipt)?;
+        let ledger = Ledger::own(self.files(), shelf)?;
+        let head = Progress::of(&self.catalog)?.head(&ledger);
+        let line = ledger.append(self.files(), head, Receipt { previous: head.seal, ..receipt })?;
         Ok((ledger, line))
     }
 

@@ -16,8 +16,8 @@ const MOST_CAUSES: usize = 8;
 /// The state of something that a note rests on.
 pub(crate) enum Support {
     Sound,
-    /// The document has moved on to this revision, which no longer has the cited words.
-    Changed(Citation),
+    /// The document has moved on, and no longer has the cited words.
+    Changed,
     Broken,
     Forgotten,
     /// This machine never had it.
@@ -33,7 +33,7 @@ impl Support {
             Self::Broken => Some("its seal is broken"),
             Self::Forgotten => Some("it was forgotten"),
             Self::Elsewhere => Some("it is held on another machine"),
-            Self::Sound | Self::Changed(_) | Self::Hidden => None,
+            Self::Sound | Self::Changed | Self::Hidden => None,
         }
     }
 }
@@ -90,7 +90,7 @@ impl View<'_> {
             }
             let Some((_, ground)) = edge.dependency().filter(|(dependant, _)| dependant.id == id) else { continue };
             match self.support(ground)? {
-                Support::Changed(current) => faults.push((Flag::Stale, Cause::SourceChanged, current)),
+                Support::Changed => faults.push((Flag::Stale, Cause::SourceChanged, ground.whole())),
                 Support::Broken => faults.push((Flag::Unsupported, Cause::Broken, ground.whole())),
                 Support::Forgotten => faults.push((Flag::Unsupported, Cause::Forgotten, ground.whole())),
                 // A note may well be derived from the one that it replaces.
@@ -100,6 +100,14 @@ impl View<'_> {
                 Support::Elsewhere | Support::Hidden => {}
             }
         }
+        // A conflict is over only when the person has let both sides stand.
+        let is_reconciled = |rival: Citation| {
+            let lets_stand = |note: Id, other| {
+                self.graph().ok()?.entry(note).map(|entry| entry.reaffirmed.contains(&(Cause::Conflict, other)))
+            };
+            lets_stand(id, rival) == Some(true) && (rival.id == id || lets_stand(rival.id, id.into()) == Some(true))
+        };
+        faults.retain(|(_, cause, source)| *cause != Cause::Conflict || !is_reconciled(*source));
         Ok((faults, grounds))
     }
 
@@ -185,11 +193,7 @@ impl View<'_> {
             let (old, new) = (then.read(self.files()).ok()?, current.read(self.files()).ok()?);
             find_quote(&new, cited(&old, citation).ok()?)
         };
-        Ok(if then.text == current.text || still_says().is_some() {
-            Support::Sound
-        } else {
-            Support::Changed(current.citation())
-        })
+        Ok(if then.text == current.text || still_says().is_some() { Support::Sound } else { Support::Changed })
     }
 
     /// Why something that a note names cannot be read.
@@ -216,7 +220,8 @@ type Fault = (Flag, Cause, Citation);
 /// Whether it was new. A reaffirmed concern goes, unless it is a plain fact about the note that a reader must see.
 fn add(concerns: &mut Vec<Concern>, entry: &Entry, (flag, cause, source): Fault) -> bool {
     let reaffirmed = entry.reaffirmed.contains(&(cause, source));
-    let is_plain_fact = flag == Flag::Unsupported || cause == Cause::Expired && source.id == entry.id();
+    let is_plain_fact =
+        matches!(flag, Flag::Unsupported | Flag::Contested) || cause == Cause::Expired && source.id == entry.id();
     let is_known = concerns.iter().any(|concern| (concern.cause, concern.source) == (cause, source));
     let is_new = !is_known && concerns.len() < MOST_CAUSES && (!reaffirmed || is_plain_fact);
     concerns.extend(is_new.then(|| Concern {

@@ -113,6 +113,18 @@ impl View<'_> {
     }
 
     fn note_revision_item(&self, entry: &Entry, citation: Citation) -> Result<Item> {
+        let mut item = self.bare_note_item(entry, citation)?;
+        let is_current = item.citation == entry.citation();
+        let earlier = entry.revision(citation).and_then(|event| event.note.as_ref()).filter(|_| !is_current);
+        if let Some(facts) = &mut item.note {
+            facts.cites = self.cites(earlier.map_or_else(|| entry.cites().collect(), |note| note.cites.clone()))?;
+            facts.relations = self.relations(entry.id())?;
+        }
+        Ok(Item { path: self.path_of(entry.id())?.filter(|_| is_current), ..item })
+    }
+
+    /// Without what joins it to other things: its quotes, its relations and its file.
+    pub(crate) fn bare_note_item(&self, entry: &Entry, citation: Citation) -> Result<Item> {
         let (note, seal) = self.note(entry, citation)?;
         let (is_current, concerns) = (seal == entry.seal, self.concerns(entry)?);
         // An earlier revision keeps its words, but not the standing that they may once have had.
@@ -130,18 +142,19 @@ impl View<'_> {
         let facts = NoteFacts {
             kind: note.kind,
             basis: note.basis,
-            author: entry.first().by.to_string(),
+            author: entry.first().author(),
             attention: entry.attention(),
             attention_reason: self.motion_text(entry.attended.map(|(_, motion)| motion))?,
             recorded: entry.first().at,
-            valid_from: note.start(),
-            valid_until: entry.end(),
-            receipt: entry.accepted.map(|(_, receipt)| receipt).filter(|_| is_current),
+            valid_from: note.holds_from(),
+            // When it was replaced tells of its successor.
+            valid_until: if self.may_read_all(&entry.successors)? { entry.end() } else { note.valid_until },
+            receipt: entry.acceptance().filter(|_| is_current),
             reason: entry.reason.clone(),
             closed: self.motion_text(entry.closed)?,
-            cites: self.cites(if is_current { entry.cites().collect() } else { note.cites.clone() })?,
+            cites: Vec::new(),
             awaited_quote: entry.awaited_quote.clone().filter(|_| self.access.reads_conversations()),
-            relations: self.relations(entry.id())?,
+            relations: Vec::new(),
             subjects: note.subjects.clone(),
             motion: note.motion.clone(),
             moves: note.details.state.map(|state| state.moves().to_vec()).unwrap_or_default(),
@@ -157,7 +170,6 @@ impl View<'_> {
             concerns,
             successor: successor.or((!is_current).then(|| entry.citation())),
             at: Some(note.observed),
-            path: self.path_of(entry.id())?.filter(|_| is_current),
             note: Some(Box::new(facts)),
             ..Item::new(ItemType::Note, citation, self.space_name(entry.space), note.text.clone())
         })
@@ -207,6 +219,10 @@ impl View<'_> {
             }
         }
         Ok(None)
+    }
+
+    fn may_read_all(&self, ids: &[Id]) -> Result<bool> {
+        ids.iter().try_fold(true, |all, id| Ok(all && self.may_read(*id)?))
     }
 
     fn motion_text(&self, motion: Option<Id>) -> Result<Option<String>> {

@@ -4,14 +4,16 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::json;
 
-use super::change::{Batch, Change};
+use super::change::{Batch, Change, is_purged};
 use super::view::View;
-use super::working_copy::{Listing, Manifest, Written, charter_file, folder_of, notes_folder, render_charter};
+use super::working_copy::{
+    Agreement, Listing, Manifest, Written, charter_file, folder_of, notes_folder, render_charter,
+};
 use crate::evidence::redact::redact;
 use crate::id::Noun;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::markdown::{self, Fields};
-use crate::knowledge::note::Note;
+use crate::knowledge::note::{Note, id_in_file_name};
 use crate::knowledge::relation::Link;
 use crate::knowledge::space::Space;
 use crate::store::body::{Seal, Shelf, salt};
@@ -29,7 +31,7 @@ pub(super) struct HandEdits<'a> {
     /// The file that each note has.
     homes: HashMap<Id, String>,
     held: BTreeSet<String>,
-    problems: Vec<Problem>,
+    outcome: Agreement,
 }
 
 /// A file that is not as it was written.
@@ -51,10 +53,11 @@ impl<'a> HandEdits<'a> {
         listing: &Listing,
         manifest: &mut Manifest,
         batch: &'a mut Batch,
-    ) -> Result<(BTreeSet<String>, Vec<Problem>)> {
+    ) -> Result<(BTreeSet<String>, Agreement)> {
         let present = manifest.iter().filter(|(name, _)| listing.contains_key(*name));
         let homes = present.map(|(name, written)| (written.id, name.clone())).collect();
-        let mut edits = Self { change, view, batch, homes, held: BTreeSet::new(), problems: Vec::new() };
+        let mut edits = Self { change, view, batch, homes, held: BTreeSet::new(), outcome: Agreement::default() };
+        let surviving: BTreeSet<String> = edits.homes.values().map(|name| parent(name).to_owned()).collect();
         for (name, &stamp) in listing {
             let was = manifest.get(name);
             let space = view.access.spaces.iter().find(|space| name.starts_with(&format!("{}/", space.folder())));
@@ -68,13 +71,13 @@ impl<'a> HandEdits<'a> {
                 Err(error) => edits.hold(name, format!("This file was left as it is and not taken in: {error}")),
             }
         }
-        edits.take_deletions(listing, manifest)?;
-        Ok((edits.held, edits.problems))
+        edits.take_deletions(listing, &surviving, manifest)?;
+        Ok((edits.held, edits.outcome))
     }
 
     fn hold(&mut self, name: &str, message: String) {
         self.held.insert(name.to_owned());
-        self.problems.push(Problem::new(&self.view.files().path(name), None, message));
+        self.outcome.problems.push(Problem::new(&self.view.files().path(name), None, message));
     }
 
     fn take_file(&mut self, file: &Edited<'_>) -> Result<Taken> {
@@ -85,7 +88,11 @@ impl<'a> HandEdits<'a> {
         let bytes = self.view.files().read(file.name)?.unwrap_or_default();
         let claimed = self.claimed_id(&bytes).or(file.was.map(|was| was.id));
         if let Some(id) = claimed.filter(|id| self.view.catalog.is_forgotten(*id).unwrap_or(false)) {
-            return Ok((id, None));
+            // What was here when the note was forgotten goes with it. What came later may be new writing.
+            let is_later = is_purged(self.view.files(), &self.view.catalog)?;
+            let refusal =
+                format!("{id} was forgotten. Delete this file, or remove its `id` line to keep it as a new note.");
+            return if is_later { Err(Error::Invalid(refusal)) } else { Ok((id, None)) };
         }
         // It may be another file's new name, and a mistake in it must not count as that file's deletion.
         claimed.map(|id| self.homes.entry(id).or_insert_with(|| file.name.to_owned()));
@@ -101,6 +108,14 @@ impl<'a> HandEdits<'a> {
         let entry = claimed.map(|id| self.known(id)).transpose()?;
         let note = self.assemble(file, entry, fields, text).map_err(invalid)?;
         match entry {
+            Some(entry)
+                if self.homes[&entry.id()] == file.name && file.was.is_none() && !entry.was_in(file.space.id) =>
+            {
+                let (id, here, there) = (entry.id(), &file.space.name, self.view.space_name(entry.space));
+                Err(Error::Invalid(format!(
+                    "the note is still in the space {there}. To move it: kept move {id} {here}"
+                )))
+            }
             Some(entry) if self.homes[&entry.id()] == file.name => self.take_revision(file, entry, note),
             Some(entry) if note == *entry.note => Err(Error::Invalid(format!(
                 "it is a copy of {}. Change it to make it a new note, or delete it.",
@@ -138,6 +153,14 @@ impl<'a> HandEdits<'a> {
             return Ok(Note { text, ..base.clone() });
         }
         fields.remove("motion");
+        if base.is_none() {
+            // Wiki links may use the name that the person gave the file, and their own ids are theirs to keep.
+            let stem = file.name.rsplit('/').next().and_then(|name| name.rsplit_once('.')).map(|(stem, _)| stem);
+            let title = stem.filter(|stem| id_in_file_name(stem).is_none() && !fields.contains_key("title"));
+            fields.extend(title.map(|title| ("title".to_owned(), title.into())));
+            let own_id = fields.remove("id");
+            fields.extend(own_id.map(|id| ("former_id".to_owned(), id)));
+        }
         fields.insert("id".to_owned(), json!(base.map_or_else(|| new_id(file), |base| base.id)));
         fields.insert("origin".to_owned(), json!(base.map_or(Origin::Person, |base| base.origin)));
         fields.insert("salt".to_owned(), json!(base.map_or_else(salt, |base| base.salt.clone())));
@@ -177,20 +200,13 @@ impl<'a> HandEdits<'a> {
         match if revived.is_some() { Standing::Accepted } else { entry.standing(self.view.now) } {
             Standing::Proposed => Ok((id, Some(self.batch.propose(entry.space, &note)))),
             Standing::Accepted if entry.note.governs() || self.needs_review(entry.space, &note)? => {
-                let mut proposal = Note { id: new_id(file), origin: Origin::Person, observed: self.view.now, ..note };
-                proposal
-                    .relations
-                    .retain(|link| link.relation != Relation::Supersedes || !entry.note.relations.contains(link));
-                proposal.relations.push(Link { relation: Relation::Supersedes, to: id.into(), why: None });
-                if self.view.entry(proposal.id)?.is_none() {
-                    self.batch.propose(entry.space, &Note { salt: salt(), ..proposal });
-                }
-                Ok((id, None))
+                self.propose_instead(file, entry, note).map(|()| (id, None))
             }
             Standing::Accepted => {
                 let seen = was.and_then(|was| was.seal).filter(|seal| *seal != entry.seal);
                 let replaces = seen.map_or_else(|| entry.heads.clone(), |seal| vec![seal]);
-                Ok((id, Some(self.accept(&entry.shelf, &note, replaces))))
+                self.view.settle_flags(self.batch, entry)?;
+                Ok((id, Some(self.accept(self.view.access.space(entry.space).unwrap_or(file.space), &note, replaces))))
             }
             standing => {
                 Err(Error::Invalid(format!("{id} is {standing}. Remove the `id` line to keep this as a new note.")))
@@ -203,7 +219,7 @@ impl<'a> HandEdits<'a> {
         if self.view.entry(note.id)?.is_none() {
             self.view.check(&note, None)?;
             if file.name.starts_with(&notes_folder(file.space)) && !self.needs_review(file.space.id, &note)? {
-                self.accept(&file.space.record(), &note, Vec::new());
+                self.accept(file.space, &note, Vec::new());
             } else {
                 self.batch.propose(file.space.id, &note);
             }
@@ -211,9 +227,51 @@ impl<'a> HandEdits<'a> {
         Ok((note.id, None))
     }
 
-    fn accept(&mut self, shelf: &Shelf, note: &Note, replaces: Vec<Seal>) -> Seal {
-        let body = self.batch.note(shelf, note);
-        self.batch.step(shelf, note.id, Step::Accept { body, how: How::HandEdited, replaces, space: None });
+    /// The edit as a successor that waits for review. Saving again revises that proposal.
+    fn propose_instead(&mut self, file: &Edited<'_>, old: &Entry, mut note: Note) -> Result<()> {
+        // It is made of the old words, so it goes if they are forgotten.
+        let links = [Relation::Supersedes, Relation::DerivedFrom].map(|relation| Link {
+            relation,
+            to: old.id().into(),
+            why: None,
+        });
+        let replaced: Vec<_> = old
+            .note
+            .relations
+            .iter()
+            .filter(|link| link.relation == Relation::Supersedes)
+            .map(|link| link.to)
+            .collect();
+        note.relations.retain(|link| !replaced.contains(&link.to));
+        note.relations.extend(links.clone());
+        let is_pending_edit = |entry: &&Entry| {
+            entry.decided == Standing::Proposed
+                && entry.note.origin == Origin::Person
+                && entry.note.relations.ends_with(&links)
+        };
+        let pending = self.view.entries()?.find(is_pending_edit).map(|entry| &*entry.note);
+        let note = match pending {
+            Some(pending) => Note {
+                id: pending.id,
+                salt: pending.salt.clone(),
+                observed: pending.observed,
+                origin: Origin::Person,
+                ..note
+            },
+            None => Note { id: new_id(file), salt: salt(), observed: self.view.now, origin: Origin::Person, ..note },
+        };
+        if pending != Some(&note) {
+            self.batch.propose(old.space, &note);
+        }
+        self.outcome
+            .news
+            .push(format!("Your edit of {} waits in `kept review`; the accepted text stays in force.", old.id()));
+        Ok(())
+    }
+
+    fn accept(&mut self, space: &Space, note: &Note, replaces: Vec<Seal>) -> Seal {
+        let body = self.batch.note(&space.record(), note);
+        self.batch.accept(&space.record(), space.id, note.id, body, How::HandEdited, replaces);
         body
     }
 
@@ -229,12 +287,20 @@ impl<'a> HandEdits<'a> {
         Ok(is_guarded(space, note) || replaced.any(|old| is_guarded(old.space, &old.note)))
     }
 
-    fn take_deletions(&mut self, listing: &Listing, manifest: &mut Manifest) -> Result<()> {
+    /// `surviving` has the folders in which some file that was known is still there.
+    fn take_deletions(
+        &mut self,
+        listing: &Listing,
+        surviving: &BTreeSet<String>,
+        manifest: &mut Manifest,
+    ) -> Result<()> {
         let mut deleted = HashMap::<String, Vec<(String, &Entry)>>::new();
         let gone: Vec<_> = manifest.extract_if(.., |name, _| !listing.contains_key(name)).collect();
         for (name, written) in gone {
             let Some(entry) = self.view.entry(written.id)? else { continue };
-            let Some(folder) = folder_of(self.view, entry).filter(|folder| name.starts_with(folder)) else { continue };
+            if folder_of(self.view, entry).is_none_or(|folder| !name.starts_with(&folder)) {
+                continue;
+            }
             let moved_to = self.homes.get(&entry.id());
             if moved_to.is_some_and(|new_name| !self.held.contains(new_name)) {
                 continue;
@@ -243,11 +309,11 @@ impl<'a> HandEdits<'a> {
                 self.held.insert(name.clone());
                 manifest.insert(name, written);
             } else {
-                deleted.entry(folder).or_default().push((name, entry));
+                deleted.entry(parent(&name).to_owned()).or_default().push((name, entry));
             }
         }
         for (folder, files) in deleted {
-            let is_emptied = files.len() > 1 && !listing.keys().any(|name| name.starts_with(&folder));
+            let is_emptied = files.len() > 1 && !surviving.contains(&folder);
             let is_whole = is_emptied || self.view.files().stamp(&folder)?.is_none();
             for (name, entry) in files {
                 match entry.decided {
@@ -255,10 +321,13 @@ impl<'a> HandEdits<'a> {
                     Standing::Accepted if is_whole => {
                         manifest.insert(name, Written { id: entry.id(), seal: Some(entry.seal), stamp: None });
                     }
-                    Standing::Accepted => self.batch.step_of(entry, |batch| Step::Revoke {
-                        how: Ending::Deleted,
-                        reason: batch.remark(&entry.shelf, "Its file was deleted."),
-                    }),
+                    Standing::Accepted => {
+                        let (id, reason) = (entry.id(), self.batch.remark(&entry.shelf, "Its file was deleted."));
+                        self.batch.step(&entry.shelf, id, Step::Revoke { how: Ending::Deleted, reason });
+                        self.outcome.news.push(format!(
+                            "{id} was revoked, since its file was deleted. To reverse that: kept undo {id}"
+                        ));
+                    }
                     _ if is_whole => {}
                     _ => self.batch.step(&Shelf::Private, entry.id(), Step::Reject { reason: None }),
                 }
@@ -274,7 +343,7 @@ impl<'a> HandEdits<'a> {
                 manifest.iter().filter(|(name, written)| written.stamp.is_none() && name.starts_with(&folder));
             if let count @ 1.. = missing.count() {
                 let question = format!(
-                    "This folder went missing with {}. Did you mean that? Nothing was revoked: `kept index --rebuild` \
+                    "A folder here went missing with {}. Did you mean that? Nothing was revoked: `kept index --rebuild` \
                      writes the files again, and `kept revoke` ends a note.",
                     counted(count, "accepted note")
                 );
@@ -287,4 +356,8 @@ impl<'a> HandEdits<'a> {
 /// The same for the same file, so that a crash before the file is rewritten does not make a second note of it.
 fn new_id(file: &Edited<'_>) -> Id {
     Id::derived(Noun::Note, &[file.name, &to_json(&file.stamp)])
+}
+
+fn parent(name: &str) -> &str {
+    name.rsplit_once('/').unwrap_or_default().0
 }

@@ -132,7 +132,8 @@ pub struct NoteFacts {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attention_reason: Option<String>,
     pub recorded: Timestamp,
-    pub valid_from: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub valid_from: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub valid_until: Option<Timestamp>,
     /// The receipt that accepted it. Nothing else is an approval.

@@ -94,7 +94,15 @@ impl Vault {
     pub fn agent(&self, name: &str, folder: Option<&Path>) -> Caller {
         // The name goes into receipts and a folder's name, so it is made one short word.
         let name: String = crate::knowledge::note::slug(name).chars().take(40).collect();
-        self.caller(Actor::Agent(if name.is_empty() { "agent".to_owned() } else { name }), folder)
+        self.caller(
+            Actor::Agent(match name.as_str() {
+                "" => "agent".to_owned(),
+                // It must not read as somebody else in the log.
+                "person" | "kept" | "outsider" | "someone-sharing" => format!("agent-{name}"),
+                _ => name,
+            }),
+            folder,
+        )
     }
 
     /// Somebody who reads only the accepted notes and the documents of public spaces.

@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::RangeInclusive;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ use crate::evidence::segment::{Segment, Turn};
 use crate::id::Noun;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::graph::{Edge, Graph};
+use crate::knowledge::markdown;
 use crate::knowledge::note::Note;
 use crate::store::body::{Seal, Shelf};
 use crate::store::files::Files;
@@ -37,9 +39,12 @@ pub(crate) struct View<'a> {
     pub catalog: Rc<Catalog>,
     pub access: Access,
     pub filter: Filter,
+    /// The clock, or the earlier time at which the vault is being looked at.
     pub now: Timestamp,
     pub projects: BTreeMap<Id, Project>,
     graph: OnceCell<Arc<Graph>>,
+    /// The graph as it is now, when `graph` is of the past.
+    present: OnceCell<Option<Arc<Graph>>>,
     segments: RefCell<HashMap<Seal, Rc<Segment>>>,
     soundness: RefCell<HashMap<(Shelf, Seal), bool>>,
     notices: RefCell<Vec<String>>,
@@ -77,18 +82,24 @@ impl Caller {
         let view = View::new(self, Rc::new(catalog), filter)?;
         notice.into_iter().for_each(|notice| view.notice(notice));
         view.notice_damage()?;
+        if let Some(name) = filter.project.as_ref().filter(|_| self.is_person())
+            && !matching(name, self, &view.projects).any(|project| view.projects.contains_key(&project.id()))
+        {
+            view.notice(format!("Nothing is kept of a project {name:?}. `kept list conversations` shows their names."));
+        }
         Ok(view)
     }
 
     /// Reads with `read`. Should the cache turn out to be damaged, it is rebuilt and the read is made again.
     pub(crate) fn read<T>(&self, filter: &Filter, read: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
         self.check_may(crate::Verb::Read)?;
-        match self.view(filter).and_then(|view| read(&view)) {
-            Err(Error::Cache(_)) => {
+        // tantivy answers some damaged files with a panic.
+        match catch_unwind(AssertUnwindSafe(|| read(&self.view(filter)?))) {
+            Ok(Err(Error::Cache(_))) | Err(_) => {
                 Change::rebuilding(&self.vault)?.finish();
                 read(&self.view(filter)?)
             }
-            outcome => outcome,
+            Ok(outcome) => outcome,
         }
     }
 
@@ -130,11 +141,12 @@ impl<'a> View<'a> {
         let mut view = Self {
             access: Access::new(caller, filter, catalog.spaces()?, &projects, &Progress::of(&catalog)?)?,
             filter: filter.clone(),
-            now: caller.clock().instant(),
+            now: filter.known_at.unwrap_or(Timestamp::MAX).min(caller.clock().instant()),
             caller,
             catalog,
             projects,
             graph: OnceCell::new(),
+            present: OnceCell::new(),
             segments: RefCell::default(),
             soundness: RefCell::default(),
             notices: RefCell::default(),
@@ -189,6 +201,7 @@ impl<'a> View<'a> {
                 counted(unreadable, "sealed file")
             ));
         }
+        working_copy::news(&self.catalog)?.into_iter().for_each(|news| self.notice(news));
         for problem in working_copy::problems(&self.catalog)? {
             self.notice(format!("{}: {}", problem.path, problem.message));
         }
@@ -294,12 +307,22 @@ impl<'a> View<'a> {
     /// A motion names its targets, so it is readable only where they all are.
     fn reads(&self, entry: &Entry) -> bool {
         let mut targets = entry.note.motion.iter().flat_map(|motion| motion.targets());
-        self.access.reads_note(entry, self.now) && targets.all(|id| self.reads_target(id).unwrap_or(false))
+        self.reads_note(entry) && targets.all(|id| self.reads_target(id).unwrap_or(false))
+    }
+
+    /// Looking at the past opens nothing that is closed now.
+    fn reads_note(&self, entry: &Entry) -> bool {
+        let is_open_now = || {
+            let present = self.present.get_or_init(|| self.caller.vault.graph(&self.catalog, None).ok());
+            let entry = present.as_ref().and_then(|graph| graph.entry(entry.id()));
+            entry.is_some_and(|entry| self.access.reads_note(entry, self.caller.clock().instant()))
+        };
+        self.access.reads_note(entry, self.now) && (self.filter.known_at.is_none() || is_open_now())
     }
 
     fn reads_target(&self, id: Id) -> Result<bool> {
         match id.noun() {
-            Noun::Note => Ok(self.graph()?.entry(id).is_some_and(|entry| self.access.reads_note(entry, self.now))),
+            Noun::Note => Ok(self.graph()?.entry(id).is_some_and(|entry| self.reads_note(entry))),
             _ => self.may_read(id),
         }
     }
@@ -470,8 +493,11 @@ impl<'a> View<'a> {
         let (event, seal) =
             event.and_then(|event| Some((event, event.step.revision()?))).ok_or_else(|| not_found(citation))?;
         let shelf = if seal == entry.seal { &entry.shelf } else { &event.shelf };
-        shelf.read(self.files(), seal)?;
-        Ok((event.note.as_deref().ok_or_else(|| not_found(citation))?, seal))
+        let (body, note) = (shelf.read(self.files(), seal)?, event.note.as_deref().ok_or_else(|| not_found(citation))?);
+        if !markdown::tidy(&String::from_utf8_lossy(&body)).ends_with(&note.text) {
+            return Err(Error::Cache(format!("it has other words for {citation} than were sealed")));
+        }
+        Ok((note, seal))
     }
 
     /// The whole text that `citation` points into, and the citation of exactly that revision.

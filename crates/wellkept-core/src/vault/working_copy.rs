@@ -12,6 +12,7 @@ use super::view::View;
 use crate::cache::catalog::Catalog;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::markdown;
+use crate::knowledge::note::id_in_file_name;
 use crate::knowledge::space::Space;
 use crate::store::body::Seal;
 use crate::store::disk::Stamp;
@@ -36,15 +37,26 @@ pub(super) struct Written {
     pub stamp: Option<Stamp>,
 }
 
-/// A fingerprint of the files and the catalog when they last agreed, and what could not be taken in.
-type Agreement = (u64, Vec<Problem>);
+/// How things stood when the files and the catalog last agreed.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Agreement {
+    fingerprint: u64,
+    /// What could not be taken in.
+    pub problems: Vec<Problem>,
+    /// What was taken in that the person may not have meant.
+    pub news: Vec<String>,
+}
 
 pub(super) fn is_current(files: &Files, catalog: &Catalog) -> Result<bool> {
-    Ok(catalog.state::<Agreement>(STATE)?.0 == fingerprint(catalog, &listing(files, catalog)?)?)
+    Ok(catalog.state::<Agreement>(STATE)?.fingerprint == fingerprint(files, catalog, &listing(files, catalog)?)?)
 }
 
 pub(crate) fn problems(catalog: &Catalog) -> Result<Vec<Problem>> {
-    Ok(catalog.state::<Agreement>(STATE)?.1)
+    Ok(catalog.state::<Agreement>(STATE)?.problems)
+}
+
+pub(super) fn news(catalog: &Catalog) -> Result<Vec<String>> {
+    Ok(catalog.state::<Agreement>(STATE)?.news)
 }
 
 pub(crate) fn paths(files: &Files) -> Result<HashMap<Id, String>> {
@@ -61,36 +73,47 @@ pub(crate) fn restore(change: &Change<'_>) -> Result<()> {
     reconcile(change)
 }
 
-/// Editors leave copies such as `note.md~`, which bear the note's id in their names.
+/// Editors leave copies, such as `note.md~` and `.note.md.swp`, which bear a note's id in their name or their text.
 pub(super) fn purge_backups(change: &Change<'_>) -> Result<()> {
-    for space in change.catalog.spaces()? {
-        for folder in [notes_folder(&space), inbox_folder(&space)] {
-            for name in change.files().walk(folder.trim_end_matches('/'))? {
-                let id = name.rfind("-n-").and_then(|start| name.get(start + 1..start + 15)?.parse().ok());
-                if id.map_or(Ok(false), |id| change.catalog.is_forgotten(id))? {
-                    change.files().remove(&name)?;
-                    change.files().sync_folders_of([name.as_str()].into_iter())?;
-                }
+    let files = change.files();
+    // The manifest names files by their first words, and a power cut must not bring the old one back.
+    files.sync(&[MANIFEST.to_owned()])?;
+    let (manifest, spaces): (Manifest, _) = (files.read_state(MANIFEST)?, change.catalog.spaces()?);
+    for folder in spaces.iter().flat_map(|space| [notes_folder(space), inbox_folder(space)]) {
+        for name in
+            files.walk_with_hidden(folder.trim_end_matches('/'))?.iter().filter(|name| !manifest.contains_key(*name))
+        {
+            let text = String::from_utf8_lossy(&files.read(name)?.unwrap_or_default()).into_owned();
+            let in_text = text.split("id: ").skip(1).filter_map(|rest| rest.get(..14)?.parse().ok());
+            if in_text.chain(id_in_file_name(name)).any(|id| change.catalog.is_forgotten(id).unwrap_or(false)) {
+                files.remove(name)?;
+                files.sync_folders_of([name.as_str()].into_iter())?;
             }
         }
     }
     Ok(())
 }
 
+/// The names under which editors keep copies of a file, which may be from before it had an id in it.
+fn backups_of(name: &str) -> [String; 4] {
+    let (folder, file) = name.rsplit_once('/').unwrap_or_default();
+    [format!("{name}~"), format!("{name}.bak"), format!("{folder}/.{file}.swp"), format!("{folder}/#{file}#")]
+}
+
 /// Takes in what the person changed by hand, and then writes what the ledgers changed.
 pub(super) fn reconcile(change: &Change<'_>) -> Result<()> {
     let (files, catalog) = (change.files(), &*change.catalog);
     let mut listing = listing(files, catalog)?;
-    if catalog.state::<Agreement>(STATE)?.0 == fingerprint(catalog, &listing)? {
+    if catalog.state::<Agreement>(STATE)?.fingerprint == fingerprint(files, catalog, &listing)? {
         return Ok(());
     }
     let person = change.vault.person(None);
     let (mut manifest, mut batch) = (files.read_state(MANIFEST)?, Batch::default());
-    let (held, problems) = HandEdits::take(change, &change.view(&person)?, &listing, &mut manifest, &mut batch)?;
+    let (held, outcome) = HandEdits::take(change, &change.view(&person)?, &listing, &mut manifest, &mut batch)?;
     change.commit(&Actor::Person, batch)?;
     project(&change.view(&person)?, &held, &mut manifest, &mut listing)?;
     files.write_state(MANIFEST, &manifest)?;
-    catalog.set_state(STATE, &(fingerprint(catalog, &listing)?, problems))
+    catalog.set_state(STATE, &Agreement { fingerprint: fingerprint(files, catalog, &listing)?, ..outcome })
 }
 
 /// Makes the files say what the view does, leaving alone those in `held`.
@@ -126,7 +149,9 @@ fn project(view: &View<'_>, held: &BTreeSet<String>, manifest: &mut Manifest, li
     for (name, written) in manifest.iter().filter(|(name, _)| !wanted.contains(*name)) {
         // The file of a note that cannot be read is the best copy that the person has left.
         let has_ended = view.graph()?.entry(written.id).is_some() && !held.contains(name);
-        unwanted.extend((has_ended || view.catalog.is_forgotten(written.id)?).then(|| name.clone()));
+        let is_forgotten = view.catalog.is_forgotten(written.id)?;
+        unwanted.extend(backups_of(name).into_iter().filter(|_| is_forgotten));
+        unwanted.extend((has_ended || is_forgotten).then(|| name.clone()));
     }
 
     files.publish(&writes)?;
@@ -184,7 +209,7 @@ fn listing(files: &Files, catalog: &Catalog) -> Result<Listing> {
     Ok(listing)
 }
 
-fn fingerprint(catalog: &Catalog, listing: &Listing) -> Result<u64> {
-    let state = (catalog.event_count()?, to_json(&catalog.spaces()?), listing);
+fn fingerprint(files: &Files, catalog: &Catalog, listing: &Listing) -> Result<u64> {
+    let state = (catalog.event_count()?, to_json(&catalog.spaces()?), files.stamp(MANIFEST)?, listing);
     Ok(BuildHasherDefault::<DefaultHasher>::default().hash_one(state))
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde_json::json;
 use wellkept_core::*;
 
-use crate::world::{World, citing, texts, with};
+use crate::world::{World, citing, march, texts, with};
 
 fn repository(world: &World, name: &str) -> PathBuf {
     let folder = world.path(name);
@@ -176,4 +176,52 @@ fn things_move_between_spaces_but_no_conversation_into_a_public_one() {
     }
     assert!(world.show(&note).path.unwrap().contains("spaces/diary/notes"));
     assert_eq!(person.relocate(&note, "personal").unwrap().standing, Standing::Accepted);
+}
+
+#[test]
+fn looking_at_the_past_opens_nothing_that_is_closed_now() {
+    let mut world = World::new();
+    space(&world, "help", |space| space.audience = Some(Audience::Public));
+    space(&world, "diary", |space| space.open_to_agents = Some(false));
+    let (moved, revoked) =
+        (world.note("common moved", |_| {}), world.note("common revoked", |draft| draft.space = Some("help".into())));
+    let then = with::<Filter>(|filter| filter.known_at = Some(world.now));
+    world.now = march(20);
+    world.person().relocate(&moved, "diary").unwrap();
+    world.person().revoke(&[&revoked], "Wrong.").unwrap();
+    let found = |caller: &Caller| caller.search(&Query::new("common", then.clone())).unwrap().items.len();
+    assert_eq!([found(&world.person()), found(&world.agent()), found(&world.vault().outsider())], [2, 1, 0]);
+    assert!(world.agent().show(&moved, &then).is_err());
+}
+
+#[test]
+fn an_agent_cannot_add_to_a_closed_conversation_or_test_guesses_at_it() {
+    let world = World::new();
+    space(&world, "diary", |space| space.open_to_agents = Some(false));
+    space(&world, "client", |space| space.limited_to = Some(vec!["billing".into()]));
+    let turn = |conversation, text| [json!({"conversation": conversation, "role": "user", "text": text})];
+    let guess = world
+        .agent()
+        .remember(&with(|draft: &mut Draft| (draft.text, draft.quote) = ("x".into(), Some("right".into()))))
+        .unwrap();
+    world.send(&world.person(), Some("diary"), &turn("a", "right"));
+    world.send(&world.person(), Some("client"), &turn("b", "right"));
+    assert!(world.show(guess.id).note.unwrap().awaited_quote.is_some());
+    let answers = [turn("a", "right"), turn("b", "wrong")].map(|turn| world.send(&world.agent(), None, &turn));
+    assert_eq!(answers.map(|imported| (imported.turns, imported.failed)), [(1, false); 2]);
+    assert_eq!(world.search("wrong")[0].space, "personal");
+}
+
+#[test]
+fn a_note_s_links_and_closing_move_with_it() {
+    let world = World::new();
+    space(&world, "old", |_| {});
+    let thread = world.note("Ask.", |draft| (draft.kind, draft.space) = (Some(Kind::Thread), Some("old".into())));
+    let person = world.person();
+    person.close(&thread, "Asked.").unwrap();
+    person.link(&thread, Relation::Qualifies, &world.note("Other.", |_| {}), None).unwrap();
+    person.relocate(&thread, "personal").unwrap();
+    person.forget(&person.preview_forget(Forget::Reference("old".into())).unwrap(), false).unwrap();
+    let moved = world.show(&thread).note.unwrap();
+    assert_eq!((moved.closed.as_deref(), moved.relations.len()), (Some("Asked."), 1));
 }

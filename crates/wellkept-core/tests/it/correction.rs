@@ -98,7 +98,11 @@ fn conflicting_notes_are_both_contested_until_reconciled() {
     let rivals = ["Use 2 spaces.", "Use 4 spaces."]
         .map(|text| world.note(text, |draft| (relating(Relation::Supersedes, &tabs)(draft), draft.propose = true).0));
     rivals.iter().for_each(|rival| drop(world.person().approve(&[rival]).unwrap()));
-    rivals.iter().for_each(|rival| assert_eq!(world.show(rival).flags, [Flag::Contested]));
+    for rival in &rivals {
+        rivals.iter().for_each(|either| assert_eq!(world.show(either).flags, [Flag::Contested]));
+        world.person().reaffirm(&[rival]).unwrap();
+    }
+    assert_eq!(world.show(&rivals[0]).flags, []);
 }
 
 #[test]
@@ -113,6 +117,10 @@ fn a_document_that_changes_under_a_quote_flags_its_notes() {
         (world.show(&ship).flags, world.show(&pay).note.unwrap().cites[0].quote.as_deref()),
         (vec![], Some("in 30 days"))
     );
+
+    world.person().reaffirm(&[&pay]).unwrap();
+    world.add("terms.md", "# Terms\n\nPay in 60 days.\n\nShip by sea.\n");
+    assert_eq!(world.show(&pay).flags, [], "the person has dealt with those words going");
 
     let id = document.id.to_string();
     world.person().accompany(&id, Some("What we offer."), None).unwrap();
@@ -211,4 +219,78 @@ fn a_quote_is_cited_once_the_person_s_turn_is_captured() {
     assert_eq!(late.note.unwrap().cites[0].citation.id(), turn.id);
     world.person().approve(&[id.to_string()]).unwrap();
     assert!(world.holding("I prefer tabs").iter().all(|path| !path.to_string_lossy().contains("/spaces/")));
+}
+
+fn held_on(world: &World, day: u8) -> Vec<String> {
+    let notes = world.person().list(Listing::Notes, &with(|filter: &mut Filter| filter.as_of = Some(march(day))));
+    notes.unwrap().items.into_iter().map(|note| note.text).collect()
+}
+
+#[test]
+fn only_one_of_a_line_of_corrections_holds_at_a_time() {
+    let mut world = World::new();
+    let correct = |world: &World, text, old: &str, from: u8| {
+        world.note(text, |draft| (relating(Relation::Supersedes, old)(draft), draft.valid_from = Some(march(from))).0)
+    };
+    let first = world.note("30", |draft| draft.valid_from = Some(march(1)));
+    let last = correct(&world, "60", &correct(&world, "45", &first, 8), 4);
+    assert_eq!([2, 6, 9].map(|day| held_on(&world, day)), [["30"], ["60"], ["60"]]);
+    // A change that is called off before it begins replaces nothing.
+    world.person().revoke(&[correct(&world, "90", &last, 20)], "Called off.").unwrap();
+    world.now = march(25);
+    assert_eq!((held_on(&world, 24), world.show(&last).standing), (vec!["60".to_owned()], Standing::Accepted));
+}
+
+#[test]
+fn time_runs_out_by_the_clock_of_the_time_asked_about() {
+    let mut world = World::new();
+    let note = world.note("Open.", |draft| draft.valid_until = Some(march(15)));
+    world.note("Lived in Leeds.", |draft| draft.valid_until = Some(march(5)));
+    world.now = march(20);
+    let then = with::<Filter>(|filter| filter.known_at = Some(march(12)));
+    assert_eq!(
+        (world.show(&note).flags, world.person().show(&note, &then).unwrap().item.flags),
+        (vec![Flag::Stale], vec![])
+    );
+    assert_eq!(held_on(&world, 2), ["Lived in Leeds."]);
+}
+
+#[test]
+fn receipts_name_the_words_that_they_accepted() {
+    let world = World::new();
+    let id = world.agent().remember(&Draft::new("Two reviewers.")).unwrap().id.to_string();
+    world.person().approve(&[&id]).unwrap();
+    let receipt = world.person().reword(&id, "No review.").unwrap().items[0].note.as_ref().unwrap().receipt;
+    let log = world.agent().log(Some(&id), &Filter::default()).unwrap().items;
+    assert_eq!((receipt, &log[1].text), (Some(log[0].receipt), &format!("approved the fact {id} “Two reviewers.”")));
+}
+
+#[test]
+fn a_bare_undo_takes_one_whole_decision_and_never_an_older_one() {
+    let world = World::new();
+    let ids = ["One.", "Two."].map(|text| world.agent().remember(&Draft::new(text)).unwrap().id.to_string());
+    let person = world.person();
+    person.approve(&ids[..1]).unwrap();
+    person.roll_back(&person.preview_rollback("helper").unwrap()).unwrap();
+    assert!(person.undo(None).unwrap().notices[0].starts_with("Undone: "));
+    assert_eq!(ids.each_ref().map(|id| world.show(id).standing), [Standing::Accepted, Standing::Proposed]);
+    person.forget(&person.preview_forget(Forget::Reference(ids[1].clone())).unwrap(), false).unwrap();
+    assert!(person.undo(None).unwrap_err().to_string().contains("forgotten something"));
+}
+
+#[test]
+fn a_wiki_link_keeps_meaning_the_note_that_it_meant() {
+    let world = World::new();
+    let rate = world.note("Rate is ninety", |_| {});
+    let early = world.note("See [[Rate is ninety]].", |_| {});
+    world.person().reword(&rate, "The rate is ninety").unwrap();
+    world.note("Now eighty.", |draft| {
+        (relating(Relation::Supersedes, &rate)(draft), draft.title = Some("Rate is ninety".into())).0
+    });
+    std::fs::write(world.path("vault/spaces/personal/notes/pricing.md"), "We charge by the day.").unwrap();
+    let late = world.show(world.note("See [[Rate is ninety]] and [[pricing]].", |_| {}));
+    assert_eq!(
+        (world.show(&early).flags, late.flags, late.note.unwrap().relations.len()),
+        (vec![Flag::Stale], vec![], 2)
+    );
 }

@@ -84,6 +84,7 @@ fn a_note_goes_with_its_revisions_reasons_links_and_backups() {
         person.link(&world.note("Another.", |_| {}), Relation::Qualifies, &id, Some(CANARY)).unwrap();
         let path = world.show(&id).path.unwrap();
         fs::copy(&path, format!("{path}~")).unwrap();
+        fs::copy(&path, world.path("vault/spaces/personal/notes/.old-name.md.swp")).unwrap();
         fs::write(&path, fs::read_to_string(&path).unwrap().replace("kind:", "kind: [")).unwrap();
         named(id)
     };
@@ -194,4 +195,20 @@ fn protected_material_needs_force() {
     let preview = person.preview_forget(named(turns[3].id)).unwrap();
     world.note("Written since.", citing(&turns[3], "Also"));
     assert!(person.forget(&preview, true).unwrap_err().to_string().contains("changed since the preview"));
+}
+
+#[test]
+fn a_hand_made_instruction_goes_with_its_backup_and_its_pending_edit() {
+    let fill = |world: &World| {
+        let plan = world.path("vault/spaces/personal/inbox/plan.md");
+        fs::create_dir_all(plan.parent().unwrap()).unwrap();
+        fs::write(&plan, format!("---\nkind: instruction\n---\n{CANARY}")).unwrap();
+        let id = world.search(CANARY)[0].id.to_string();
+        fs::copy(&plan, plan.with_extension("md~")).unwrap();
+        let path = world.person().approve(&[&id]).unwrap().items.remove(0).path.unwrap();
+        fs::write(&path, fs::read_to_string(&path).unwrap() + "And more.").unwrap();
+        assert_eq!(world.search(CANARY).len(), 2);
+        named(id)
+    };
+    check(fill, &[]);
 }

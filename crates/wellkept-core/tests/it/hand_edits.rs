@@ -150,3 +150,36 @@ fn a_space_s_file_changes_its_guidance_and_never_its_access() {
     assert_eq!((space.purpose.as_str(), space.guidance.as_str()), ("My days.", "One line a day."));
     assert_eq!((space.audience, space.open_to_agents), (Audience::Internal, false));
 }
+
+#[test]
+fn what_may_not_have_been_meant_is_not_done_silently() {
+    let world = World::new();
+    world
+        .person()
+        .create_space("diary", &with(|space: &mut SpaceSettings| space.purpose = Some("Mine.".into())))
+        .unwrap();
+    let [dragged, filed, forgotten, _] = ["One.", "Two.", "Three.", "Four."].map(|text| world.note(text, |_| {}));
+    let (diary, clients) = (world.path("vault/spaces/diary/notes"), world.path("vault/spaces/personal/notes/clients"));
+    for (note, folder) in [(&dragged, &diary), (&filed, &clients)] {
+        let from = file(&world, note);
+        fs::create_dir(folder).and_then(|()| fs::rename(from, folder.join("x.md"))).unwrap();
+    }
+    let reused = fs::read_to_string(file(&world, &forgotten)).unwrap().replace("Three.", "New writing.");
+    world.person().forget(&world.person().preview_forget(Forget::Reference(forgotten)).unwrap(), false).unwrap();
+    fs::remove_dir_all(&clients).unwrap();
+    fs::write(clients.with_file_name("new.md"), reused).unwrap();
+    for notice in [&format!("kept move {dragged} diary"), "went missing with 1 accepted note", "was forgotten"] {
+        assert!(notices(&world).contains(notice), "{}", notices(&world));
+    }
+    assert_eq!((world.list(Listing::Notes).len(), world.holding("New writing").len()), (3, 1));
+}
+
+#[test]
+fn saving_an_instruction_twice_makes_one_proposal() {
+    let world = World::new();
+    let rule = world.note("Test.", |draft| draft.kind = Some(Kind::Instruction));
+    for more in ["Test more.", "Test most."] {
+        edit(&file(&world, &rule), |text| text.replace("Test.", more));
+        assert_eq!(texts(&world.list(Listing::Proposals)), [more]);
+    }
+}

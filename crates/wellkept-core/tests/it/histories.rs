@@ -22,6 +22,7 @@ struct Claim {
     revoked: Option<u8>,
     /// It has been accepted, and that was not undone.
     counts: bool,
+    by_agent: bool,
     replaces: Option<String>,
     depends_on: Option<String>,
 }
@@ -36,6 +37,11 @@ impl State {
 
     fn successors(&self, old: &Claim) -> impl Iterator<Item = &Claim> {
         self.0.iter().filter(move |new| new.counts && new.replaces.as_ref() == Some(&old.id))
+    }
+
+    /// The earliest start of anything that came after it.
+    fn replaced(&self, claim: &Claim) -> Option<u8> {
+        self.successors(claim).flat_map(|new| self.replaced(new).into_iter().chain([new.start])).min()
     }
 
     fn standing(&self, claim: &Claim) -> Standing {
@@ -54,7 +60,7 @@ impl State {
         let holds = |claim: &&Claim| match as_of {
             None => matches!(self.standing(claim), Standing::Accepted | Standing::Proposed),
             Some(day) => {
-                let mut ends = self.successors(claim).map(|new| new.start).chain(claim.until).chain(claim.revoked);
+                let mut ends = self.replaced(claim).into_iter().chain(claim.until).chain(claim.revoked);
                 (claim.counts || claim.decided == Standing::Proposed) && claim.start <= day && ends.all(|end| day < end)
             }
         };
@@ -100,7 +106,7 @@ impl Run {
     fn step(&mut self, day: u8) {
         let (person, accepted, proposed) =
             (self.world.person(), self.pick(Standing::Accepted), self.pick(Standing::Proposed));
-        match (self.random.u8(0..14), accepted, proposed) {
+        match (self.random.u8(0..17), accepted, proposed) {
             (0..=2, _, Some(id)) => {
                 person.approve(&[&id]).unwrap();
                 let claim = self.decide(&id);
@@ -125,12 +131,33 @@ impl Run {
                 self.decide(&id).text = text;
             }
             (6 | 7, ..) if !self.decisions.is_empty() => {
-                person.undo(None).unwrap();
                 let before = self.decisions.pop().unwrap();
+                person.undo(Some(&before.id)).unwrap();
                 *self.state.get(&before.id) = before.clone();
             }
-            (8, Some(id), _) => self.forget(&id, day),
+            (8, Some(id), _) => self.forget(&id),
+            (9, Some(id), _) => {
+                let space = if self.world.show(&id).space == "other" { "personal" } else { "other" };
+                person.relocate(&id, space).unwrap();
+                self.decisions.retain(|claim| claim.id != id);
+            }
+            (10, _, Some(_)) => self.roll_back(),
             (_, accepted, _) => self.write(accepted, day),
+        }
+    }
+
+    /// The agent wrote all that began as a proposal.
+    fn roll_back(&mut self) {
+        let person = self.world.person();
+        person.roll_back(&person.preview_rollback("helper").unwrap()).unwrap();
+        for claim in self.state.0.clone().iter().filter(|claim| claim.by_agent) {
+            match claim.decided {
+                Standing::Proposed => self.decide(&claim.id).decided = Standing::Rejected,
+                _ if claim.counts => {
+                    *self.decide(&claim.id) = Claim { decided: Standing::Revoked, counts: false, ..claim.clone() }
+                }
+                _ => {}
+            }
         }
     }
 
@@ -148,11 +175,15 @@ impl Run {
             _ => (None, None),
         };
         let (text, counts) = (self.words(), self.random.u8(0..3) > 0);
-        let id = self.world.note(&text, |draft| {
-            (draft.valid_from, draft.valid_until, draft.propose) = (backdated.map(march), until.map(march), !counts);
+        let draft = with::<Draft>(|draft| {
+            (draft.text, draft.valid_from, draft.valid_until) = (text.clone(), backdated.map(march), until.map(march));
             draft.relations.extend(replaces.clone().map(|old| (Relation::Supersedes, old)));
             draft.relations.extend(depends_on.clone().map(|ground| (Relation::DependsOn, ground)));
         });
+        let id = if counts { self.world.person().remember(&draft) } else { self.world.agent().remember(&draft) }
+            .unwrap()
+            .id
+            .to_string();
         let decided = if counts { Standing::Accepted } else { Standing::Proposed };
         let claim = Claim {
             id,
@@ -162,6 +193,7 @@ impl Run {
             until,
             revoked: None,
             counts,
+            by_agent: !counts,
             replaces,
             depends_on,
         };
@@ -169,13 +201,15 @@ impl Run {
         self.state.0.push(claim);
     }
 
-    fn forget(&mut self, id: &str, day: u8) {
-        let (person, replaced) = (self.world.person(), self.state.ids(Standing::Superseded));
+    fn forget(&mut self, id: &str) {
+        let (person, before) = (self.world.person(), self.state.clone());
         person.forget(&person.preview_forget(Forget::Reference(id.to_owned())).unwrap(), true).unwrap();
         self.days.iter_mut().chain([&mut self.state]).for_each(|state| state.0.retain(|claim| claim.id != id));
         self.decisions.retain(|claim| claim.id != id);
-        for uncovered in self.state.ids(Standing::Accepted).iter().filter(|id| replaced.contains(id)) {
-            self.revoke(uncovered, day);
+        for old in before.0.iter().filter(|old| before.standing(old) == Standing::Superseded) {
+            if self.state.ids(Standing::Accepted).contains(&old.id) {
+                self.revoke(&old.id, before.replaced(old).into_iter().chain(old.until).min().unwrap());
+            }
         }
     }
 
@@ -215,6 +249,10 @@ fn random_histories_agree_with_a_naive_model() {
             days: Vec::new(),
             decisions: Vec::new(),
         };
+        run.world
+            .person()
+            .create_space("other", &with(|space: &mut SpaceSettings| space.purpose = Some("More.".into())))
+            .unwrap();
         for day in FIRST_DAY..=LAST_DAY {
             run.world.now = march(day);
             (0..STEPS_A_DAY).for_each(|_| run.step(day));

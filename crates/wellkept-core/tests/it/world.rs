@@ -48,7 +48,9 @@ pub(crate) fn files(folder: &Path) -> Vec<PathBuf> {
 
 impl World {
     pub(crate) fn new() -> Self {
-        Self { folder: TempDir::new().unwrap(), now: march(10) }
+        // Where memory has a file system, the tests need not wait for the disk.
+        let folder = TempDir::new_in("/dev/shm").or_else(|_| TempDir::new()).unwrap();
+        Self { folder, now: march(10) }
     }
 
     /// A path beside the vault, which is `vault`.
@@ -110,6 +112,16 @@ impl World {
 
     pub(crate) fn list(&self, listing: Listing) -> Vec<Item> {
         self.person().list(listing, &Filter::default()).unwrap().items
+    }
+
+    /// Another world with a file-by-file copy of this one's vault.
+    pub(crate) fn copy(&self) -> Self {
+        let copy = Self::new();
+        for from in files(&self.path("vault")) {
+            let to = copy.folder.path().join(from.strip_prefix(self.folder.path()).unwrap());
+            fs::create_dir_all(to.parent().unwrap()).and_then(|()| fs::copy(from, to)).unwrap();
+        }
+        copy
     }
 
     pub(crate) fn delete_cache(&self) {

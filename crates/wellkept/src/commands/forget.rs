@@ -43,8 +43,8 @@ impl Forget {
             (_, Some(_), _, Some(_)) => bail!(Usage("a project is forgotten in every space. Leave out --space".into())),
             (_, Some(project), ..) => What::Project(project),
             (_, _, Some(time), space) => What::ConversationsBefore(time, space),
-            (Some(reference), ..) | (.., Some(reference)) => What::Reference(reference),
-            _ => bail!(Usage("say what to forget: an id, a space, --project or --before".into())),
+            (Some(reference), ..) => What::Reference(reference),
+            _ => bail!(Usage("say what to forget: an id, the name of a space, --project or --before".into())),
         };
         let mut forgetting = person.preview_forget(what)?;
         let may_go = self.force || forgetting.protected.is_empty();

@@ -17,6 +17,7 @@ mod review;
 mod search;
 pub(crate) mod sleep;
 mod space;
+mod sync;
 mod upkeep;
 
 use anyhow::Result;
@@ -100,8 +101,9 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  kept status")]
     Status,
     /// Check every chain, seal and quote
-    #[command(after_help = "Example:\n  kept verify")]
-    Verify,
+    Verify(upkeep::Verify),
+    /// Share a space's notes and documents through a git remote
+    Sync(sync::Sync),
     /// Bring the word index and the vectors up to date
     Index(index::Index),
     /// Serve an agent over MCP, on standard input and output
@@ -154,7 +156,8 @@ impl Command {
             Self::Sleep(command) => command.run(session),
             Self::Model(command) => command.run(session),
             Self::Status => upkeep::status(session),
-            Self::Verify => upkeep::verify(session),
+            Self::Verify(command) => command.run(session),
+            Self::Sync(command) => command.run(session),
             Self::Index(command) => command.run(session),
             Self::Mcp(command) => command.run(session),
             Self::Overview => upkeep::overview(session),

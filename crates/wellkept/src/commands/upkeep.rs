@@ -59,7 +59,24 @@ fn totals(status: &Status) -> String {
     )
 }
 
-pub(super) fn verify(session: &Session) -> Result<()> {
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  kept verify")]
+pub(crate) struct Verify {
+    /// With no backup to restore from: go on for good without what is damaged or missing
+    #[arg(long)]
+    accept_loss: bool,
+}
+
+impl Verify {
+    pub(crate) fn run(self, session: &Session) -> Result<()> {
+        if self.accept_loss {
+            session.person()?.accept_loss()?;
+        }
+        verify(session)
+    }
+}
+
+fn verify(session: &Session) -> Result<()> {
     let verified = session.caller().verify()?;
     session.print(&verified, || {
         let (receipts, quotes) = (counted(verified.receipts, "receipt"), counted(verified.quotes, "quote"));

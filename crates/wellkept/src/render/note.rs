@@ -12,8 +12,7 @@ impl Renderer {
         note.cites.iter().for_each(|cite| add("cites", Some(quoted(cite))));
         add("quote, not yet captured or checked", note.awaited_quote.clone());
         note.relations.iter().for_each(|related| add("link", Some(relation(item, related))));
-        let until = note.valid_until.map(|until| format!(" until {}", self.date(until))).unwrap_or_default();
-        add("holds", note.motion.is_none().then(|| format!("from {}{until}", self.date(note.valid_from))));
+        add("holds", note.motion.is_none().then(|| self.period(note)));
         let why = note.attention_reason.as_ref().map(|reason| format!(": {reason}"));
         let is_notable = note.attention != Attention::Active || why.is_some();
         add("attention", is_notable.then(|| format!("{}{}", note.attention, why.unwrap_or_default())));
@@ -22,6 +21,14 @@ impl Renderer {
         add("accepted by receipt", note.receipt.map(|receipt| receipt.to_string()));
         add("can move to", Some(note.moves.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")));
         text
+    }
+
+    fn period(&self, note: &NoteFacts) -> String {
+        let bound = |word, time: Option<_>| time.map(|time| format!("{word} {} ", self.date(time))).unwrap_or_default();
+        match note.valid_from.zip(note.valid_until) {
+            Some((from, until)) if until <= from => "at no time".to_owned(),
+            _ => (bound("from", note.valid_from) + &bound("until", note.valid_until)).trim_end().to_owned(),
+        }
     }
 
     pub(super) fn details(&self, item: &Item, details: &Details) -> String {

@@ -1,0 +1,137 @@
+//! Leaving: everything as Markdown and JSON Lines that need no `kept` to read.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::json;
+
+use crate::cache::catalog::Conversation;
+use crate::evidence::segment::Turn;
+use crate::knowledge::markdown;
+use crate::knowledge::note::slug;
+use crate::store::files::{Files, to_json};
+use crate::vault::describe::space_item;
+use crate::vault::view::View;
+use crate::{Error, Filter, Id, Origin, Person, Result};
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Exported {
+    pub folder: String,
+    pub conversations: usize,
+    pub documents: usize,
+    pub notes: usize,
+    pub notices: Vec<String>,
+}
+
+impl Person {
+    /// Writes all that is in the vault, or in one space, to a new or empty folder.
+    pub fn export_all(&self, folder: &Path, space: Option<&str>) -> Result<Exported> {
+        let out = self.files().elsewhere(std::path::absolute(folder).map_err(Error::at(folder))?);
+        if !out.list("")?.is_empty() || out.root().starts_with(self.files().root()) {
+            let folder = out.root().display();
+            return Err(Error::Refused(format!(
+                "{folder} is not empty, or is in the vault. Name a new folder outside it."
+            )));
+        }
+        self.read(&Filter { all: true, space: space.map(str::to_owned), ..Filter::default() }, |view| {
+            let chosen = space.map(|name| view.access.space_named(name).map(|space| space.id)).transpose()?;
+            let mut exported = Exported { folder: out.root().display().to_string(), ..Exported::default() };
+            for space in view.access.spaces.iter().filter(|space| chosen.is_none_or(|id| id == space.id)) {
+                let out = out.elsewhere(out.path(&space.name));
+                out.write("space.json", (to_json(&space_item(space)) + "\n").as_bytes())?;
+                exported.notes += view.export_notes(space.id, &out)?;
+                exported.documents += view.export_documents(space.id, &out)?;
+                for conversation in view.catalog.conversations()?.iter().filter(|found| found.space == space.id) {
+                    view.export_conversation(conversation, &out)?;
+                    exported.conversations += 1;
+                }
+            }
+            out.write("log.jsonl", lines(view.sentences(|_, _| true)?.iter().rev()).as_bytes())?;
+            Ok(Exported { notices: view.notices(), ..exported })
+        })
+    }
+}
+
+impl View<'_> {
+    fn export_notes(&self, space: Id, out: &Files) -> Result<usize> {
+        let mut items = Vec::new();
+        for entry in self.graph()?.entries().filter(|entry| entry.space == space) {
+            let Some(item) = self.unless_damaged(self.note_item(entry))? else { continue };
+            let name = format!("notes/{}/{}-{}.md", item.standing, entry.note.slug(), entry.id());
+            out.write(&name, markdown::render(&entry.note).as_bytes())?;
+            items.push(item);
+            let earlier =
+                entry.events.iter().filter_map(|event| event.step.revision()).filter(|seal| *seal != entry.seal);
+            for seal in earlier.collect::<std::collections::BTreeSet<_>>() {
+                items.extend(self.unless_damaged(self.item(crate::Citation::new(entry.id(), seal.revision())))?);
+            }
+        }
+        out.write("notes.jsonl", lines(items.iter()).as_bytes())?;
+        Ok(items.iter().map(|item| item.id).collect::<std::collections::HashSet<_>>().len())
+    }
+
+    fn export_documents(&self, space: Id, out: &Files) -> Result<usize> {
+        let mut count = 0;
+        for id in self.catalog.documents()? {
+            let revisions: Vec<_> =
+                self.revisions(id)?.into_iter().filter(|revision| revision.space == space).collect();
+            count += usize::from(!revisions.is_empty());
+            for revision in revisions {
+                let Some(bytes) = self.unless_damaged(revision.shelf.read(self.files(), revision.file))? else {
+                    continue;
+                };
+                // The path may have been written on another machine, so only its last part's words are used.
+                let name = revision.about.path.rsplit(['/', '\\']).next().unwrap_or_default();
+                let (stem, ending) = name.rsplit_once('.').unwrap_or((name, "txt"));
+                let file = format!("documents/{}-{}.{}", slug(stem), revision.citation(), slug(ending));
+                out.write(&file, &bytes)?;
+                let line = json!({"citation": revision.citation(), "file": file, "at": revision.recorded, "about": revision.about});
+                out.append("documents.jsonl", lines([line].iter()).as_bytes())?;
+            }
+        }
+        Ok(count)
+    }
+
+    /// As Markdown to read, and in the neutral format, which `kept import` and other programs take.
+    fn export_conversation(&self, conversation: &Conversation, out: &Files) -> Result<()> {
+        let project = conversation.project.and_then(|id| self.projects.get(&id)).map(|project| &project.name);
+        let title = conversation.title.as_deref().unwrap_or("Untitled");
+        let name = format!("conversations/{}-{}", slug(title), conversation.id);
+        let about =
+            json!({"title": title, "tool": conversation.tool, "source": conversation.source, "project": project});
+        out.write(&format!("{name}.md"), markdown::join(&about, "").trim_end().as_bytes())?;
+        out.write(&format!("{name}.jsonl"), b"")?;
+        for placed in self.catalog.segments(conversation.no)? {
+            let Some(segment) = self.unless_damaged(self.segment(placed.seal))? else { continue };
+            let neutral = |turn: &Turn| {
+                let said = &turn.said;
+                json!({"conversation": conversation.id, "id": turn.citation, "role": role(said.origin), "speaker": said.speaker,
+                       "at": said.at, "project": project, "origin": said.origin, "via": said.via, "text": said.text})
+            };
+            out.append(&format!("{name}.jsonl"), lines(segment.turns.iter().map(neutral)).as_bytes())?;
+            out.append(&format!("{name}.md"), segment.turns.iter().map(quoted).collect::<String>().as_bytes())?;
+        }
+        Ok(())
+    }
+}
+
+fn role(origin: Origin) -> &'static str {
+    match origin {
+        Origin::Person => "user",
+        Origin::Agent => "assistant",
+        Origin::External => "tool",
+        Origin::Recalled | Origin::System => "system",
+    }
+}
+
+/// The text is a block quote, so that it cannot pose as another turn.
+fn quoted(turn: &Turn) -> String {
+    let at = turn.said.at.map(|at| format!(" · {at}")).unwrap_or_default();
+    let text = markdown::tidy(&turn.said.text).replace('\n', "\n> ");
+    format!("\n\n## {}{at} · {}\n\n> {text}", turn.said.origin, turn.citation)
+}
+
+fn lines(values: impl Iterator<Item = impl Serialize>) -> String {
+    values.map(|value| to_json(&value) + "\n").collect()
+}

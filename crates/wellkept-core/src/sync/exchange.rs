@@ -1,0 +1,212 @@
+//! Passing files between a record and a checkout. Nothing enters the record that has not been checked.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::Synced;
+use super::git::Checkout;
+use crate::knowledge::space::Space;
+use crate::store::body::{Body, Seal, Shelf};
+use crate::store::ledger::{Chain, Ledger, Line};
+use crate::store::receipt::{Act, Step};
+use crate::store::tombstones::{Tombstones, acts};
+use crate::vault::change::{Batch, Change};
+use crate::vault::view::not_found;
+use crate::{Id, Person, Problem, Result};
+
+/// Far beyond any real history. A greater counter would leave no room to order what follows it.
+const MAX_COUNTER: u64 = 1 << 48;
+
+pub(super) struct Exchange<'a> {
+    person: &'a Person,
+    change: Change<'a>,
+    checkout: &'a Checkout<'a>,
+    space: Space,
+    record: Shelf,
+    synced: &'a mut Synced,
+}
+
+/// A remote ledger that carries on from where this machine's copy ends.
+struct Extension {
+    ledger: Ledger,
+    bytes: Vec<u8>,
+    /// The length of this machine's copy.
+    from: u64,
+    new: Vec<Line>,
+}
+
+impl<'a> Exchange<'a> {
+    pub(super) fn run(person: &'a Person, space: Id, checkout: &'a Checkout<'a>, synced: &'a mut Synced) -> Result<()> {
+        let change = Change::begin(&person.vault)?;
+        let space = change.view(person)?.access.space(space).cloned().ok_or_else(|| not_found(space))?;
+        change.check_writable(&space.record())?;
+        (synced.sent, synced.problems) = (0, Vec::new());
+        let mut exchange = Self { person, change, checkout, record: space.record(), space, synced };
+        exchange.pass_on_forgetting()?;
+        exchange.receive()?;
+        exchange.send()
+    }
+
+    /// A forget commits in the private ledger, so the record has to be told before other machines can be.
+    fn pass_on_forgetting(&mut self) -> Result<()> {
+        let lines = Ledger::all_lines(self.change.files())?;
+        let tombstones = Tombstones::of(&lines);
+        let mut untold = BTreeSet::new();
+        let in_record = || acts(&lines).filter(|(shelf, _)| **shelf == self.record).map(|(_, act)| act);
+        untold.extend(in_record().filter(|act| tombstones.covers(act)).filter_map(Act::subject));
+        for act in in_record() {
+            if let Act::Forget { ids, .. } = act {
+                ids.iter().for_each(|id| _ = untold.remove(id));
+            }
+        }
+        if untold.is_empty() {
+            return Ok(());
+        }
+        let mut batch = Batch::default();
+        // The notes that the forget revoked, lest they come back into force elsewhere.
+        for entry in self.change.view(self.person)?.graph()?.entries().filter(|entry| entry.shelf == self.record) {
+            let last = entry.events.iter().rfind(|event| event.is_decision() && !event.undone);
+            if let Some(&Step::Revoke { how, .. }) =
+                last.filter(|event| event.record.is_none()).map(|event| &event.step)
+            {
+                let reason = batch.remark(&self.record, entry.reason.as_deref().unwrap_or_default());
+                batch.step(&self.record, entry.id(), Step::Revoke { how, reason });
+            }
+        }
+        batch.act(
+            &self.record,
+            Act::Forget { ids: untold.into_iter().collect(), bodies: Vec::new(), resealed: Vec::new() },
+        );
+        self.change.commit_and_rebuild(&self.person.actor, batch).map(drop)
+    }
+
+    fn receive(&mut self) -> Result<()> {
+        let files = self.change.files();
+        let mut extensions = Vec::new();
+        for writer in self.checkout.writers()? {
+            extensions.extend(self.extension(Ledger { shelf: self.record.clone(), writer })?);
+        }
+        let mut lines = Ledger::all_lines(files)?;
+        lines.extend(extensions.iter().flat_map(|extension| extension.new.clone()));
+        let tombstones = Tombstones::of(&lines);
+        let mut complete = Vec::new();
+        for extension in extensions {
+            let wanted = tombstones.sort_bodies(&extension.new).0;
+            match self.take_bodies(&wanted)? {
+                None => complete.push(extension),
+                Some(file) => self.refuse(&file, None, "has not arrived, or does not match its seal"),
+            }
+        }
+        // A body that was damaged here may be whole there.
+        lines.retain(|line| line.shelf == self.record);
+        let unreadable = self.change.catalog.unreadable()?;
+        let mut damaged = tombstones.sort_bodies(&lines).0;
+        damaged.retain(|file, _| unreadable.contains(file));
+        self.take_bodies(&damaged)?;
+
+        self.note_arrivals(&complete)?;
+        self.synced.received += complete.iter().map(|extension| extension.new.len()).sum::<usize>();
+        files.publish(
+            &complete.into_iter().map(|extension| (extension.ledger.file(), extension.bytes)).collect::<Vec<_>>(),
+        )
+    }
+
+    fn extension(&mut self, ledger: Ledger) -> Result<Option<Extension>> {
+        let name = self.relative(&ledger.file());
+        let mut bytes = self.checkout.read(&name)?.unwrap_or_default();
+        let (ours, mut theirs) = (ledger.read(self.change.files())?, ledger.parse(&bytes));
+        let fault = match theirs.damage.take() {
+            Some(damage) => Some(damage),
+            None if ours.passes_through(theirs.head()) => return Ok(None),
+            None if !theirs.passes_through(ours.head()) => {
+                Some((None, "has another history than the copy here".into()))
+            }
+            None => theirs
+                .lines
+                .iter()
+                .any(|line| line.receipt.counter > MAX_COUNTER)
+                .then(|| (None, "counts too high".into())),
+        };
+        if let Some((line, fault)) = fault {
+            self.refuse(&name, line, &fault);
+            return Ok(None);
+        }
+        bytes.truncate(theirs.head().length as usize);
+        Ok(Some(Extension { ledger, bytes, from: ours.head().length, new: theirs.lines.split_off(ours.lines.len()) }))
+    }
+
+    /// Stores those of the bodies that are whole in the checkout. Returns one that is whole in neither place.
+    fn take_bodies(&self, wanted: &HashMap<String, Seal>) -> Result<Option<String>> {
+        let (files, mut taken, mut missing) = (self.change.files(), Vec::new(), None);
+        for (file, &seal) in wanted.iter().filter(|(_, seal)| self.record.read(files, **seal).is_err()) {
+            match self.checkout.read(&self.relative(file))?.map(Body::new).filter(|body| body.seal == seal) {
+                Some(body) => files.write(file, &body.bytes).map(|()| taken.push(file.clone()))?,
+                None => missing = Some(self.relative(file)),
+            }
+        }
+        files.sync(&taken)?;
+        Ok(missing)
+    }
+
+    /// Says by receipt from where on each ledger came from outside, before any of it can count.
+    fn note_arrivals(&mut self, extensions: &[Extension]) -> Result<()> {
+        let (files, mut space) = (self.change.files(), self.space.clone());
+        for Extension { ledger, from, .. } in extensions {
+            space.sharing.arrived.entry(ledger.writer.clone()).or_insert(*from);
+            // This copy was restored from before its own last sync, and must not fork its chain.
+            if *ledger == Ledger::own(files, self.record.clone())? {
+                Ledger::retire_writer(files)?;
+            }
+        }
+        if space == self.space {
+            return Ok(());
+        }
+        let mut batch = Batch::default();
+        batch.charter(&space);
+        self.change.commit(&self.person.actor, batch)
+    }
+
+    fn send(&mut self) -> Result<()> {
+        let files = self.change.files();
+        let own = Ledger::own(files, self.record.clone())?;
+        for ledger in Ledger::all(files)?.into_iter().filter(|ledger| ledger.shelf == self.record) {
+            let name = self.relative(&ledger.file());
+            let mut bytes = files.read(&ledger.file())?.unwrap_or_default();
+            let (ours, theirs) = (ledger.parse(&bytes), ledger.parse(&self.checkout.read(&name)?.unwrap_or_default()));
+            if should_send(&ours, &theirs, ledger == own) {
+                self.synced.sent += ours.lines.len().saturating_sub(theirs.lines.len());
+                bytes.truncate(ours.head().length as usize);
+                self.checkout.write(&name, &bytes)?;
+            }
+        }
+        let mut lines = Ledger::all_lines(files)?;
+        let tombstones = Tombstones::of(&lines);
+        lines.retain(|line| line.shelf == self.record);
+        let (alive, dead) = tombstones.sort_bodies(&lines);
+        for (file, seal) in alive {
+            let is_there = self.checkout.read(&self.relative(&file))?.is_some_and(|bytes| Seal::of(&bytes) == seal);
+            if let (false, Ok(bytes)) = (is_there, self.record.read(files, seal)) {
+                self.checkout.write(&self.relative(&file), &bytes)?;
+            }
+        }
+        dead.iter().try_for_each(|file| self.checkout.remove(&self.relative(file)))?;
+        self.checkout.describe(&self.space.purpose)
+    }
+
+    /// The checkout's name for a file of the record.
+    fn relative(&self, file: &str) -> String {
+        file[self.record.folder().len() + 1..].to_owned()
+    }
+
+    fn refuse(&mut self, file: &str, line: Option<u64>, fault: &str) {
+        let message =
+            format!("{fault}, so its ledger was not taken in. Sync from the machine that wrote it to mend it.");
+        self.synced.problems.push(Problem { path: self.checkout.name(file), line, message });
+    }
+}
+
+/// Anybody passes on a longer copy of a chain, but only its writer overrules a damaged or different one.
+fn should_send(ours: &Chain, theirs: &Chain, is_own: bool) -> bool {
+    let is_behind = theirs.damage.is_none() && ours.passes_through(theirs.head());
+    let differs = theirs.damage.is_some() || theirs.head() != ours.head();
+    ours.damage.is_none() && !ours.lines.is_empty() && differs && (is_behind || is_own)
+}

@@ -1,0 +1,117 @@
+//! A scratch checkout of the remote's `wellkept` branch, made and pushed by the person's own git.
+
+use std::process::{Command, Stdio};
+
+use super::CHECKOUTS;
+use crate::evidence::redact::redact;
+use crate::knowledge::markdown;
+use crate::store::files::Files;
+use crate::text::shorten;
+use crate::{Error, Result};
+
+/// A branch of its own lets a space share a repository with code.
+const BRANCH: &str = "refs/heads/wellkept";
+const PURPOSE: &str = "purpose.txt";
+/// Seals cover bytes, so git must convert none; and a link in the remote must not lead out of the checkout.
+const ATTRIBUTES: &str = "* -text -filter -ident -working-tree-encoding\n";
+const SETTINGS: [&str; 6] = ["-c", "core.symlinks=false", "-c", "gc.auto=0", "-c", "maintenance.auto=false"];
+/// Above the largest document that can be added.
+const MAX_FILE_BYTES: u64 = 512 << 20;
+
+pub(super) struct Checkout<'a> {
+    files: &'a Files,
+    address: &'a str,
+}
+
+impl<'a> Checkout<'a> {
+    pub(super) fn fetch(files: &'a Files, address: &'a str) -> Result<Self> {
+        let checkout = Self { files, address };
+        files.remove(CHECKOUTS)?;
+        files.make_folder(CHECKOUTS)?;
+        checkout.git(&["init", "--quiet", "--template="])?;
+        checkout.write(".git/info/attributes", ATTRIBUTES.as_bytes())?;
+        if !checkout.git(&["ls-remote", "--", address, BRANCH])?.is_empty() {
+            checkout.git(&["fetch", "--quiet", "--depth=1", "--", address, BRANCH])?;
+            checkout.git(&["reset", "--quiet", "--hard", "FETCH_HEAD"])?;
+        }
+        Ok(checkout)
+    }
+
+    pub(super) fn push(&self) -> Result<()> {
+        self.git(&["add", "--all", "--force"])?;
+        if self.git(&["status", "--porcelain"])?.is_empty() {
+            return Ok(());
+        }
+        let has_identity = self.git(&["var", "GIT_COMMITTER_IDENT"]).is_ok();
+        let identity: &[&str] =
+            if has_identity { &[] } else { &["-c", "user.name=kept", "-c", "user.email=kept@localhost"] };
+        self.git(&[identity, &["commit", "--quiet", "--message=Sync"]].concat())?;
+        self.git(&["push", "--quiet", "--", self.address, &format!("HEAD:{BRANCH}")]).map(drop)
+    }
+
+    /// What the space is for, as whoever shared it first put it.
+    pub(super) fn purpose(&self) -> Result<Option<String>> {
+        let text = self.read(PURPOSE)?.map(|bytes| markdown::tidy(&redact(&String::from_utf8_lossy(&bytes))));
+        Ok(text.filter(|text| !text.is_empty()).map(|text| shorten(&text, 300)))
+    }
+
+    pub(super) fn describe(&self, purpose: &str) -> Result<()> {
+        if self.purpose()?.is_some() { Ok(()) } else { self.write(PURPOSE, format!("{purpose}\n").as_bytes()) }
+    }
+
+    /// The writers that have a ledger here.
+    pub(super) fn writers(&self) -> Result<Vec<String>> {
+        let names = self.files.list(&inside("ledger"))?.into_iter().filter(|entry| !entry.is_folder);
+        let writers = names.filter_map(|entry| Some(entry.name.strip_suffix(".jsonl")?.to_owned()));
+        Ok(writers
+            .filter(|writer| writer.len() == 16 && writer.bytes().all(|digit| digit.is_ascii_hexdigit()))
+            .collect())
+    }
+
+    /// A file that is too large to be ours counts as missing.
+    pub(super) fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let fits = self.files.stamp(&inside(name))?.is_some_and(|stamp| stamp.length <= MAX_FILE_BYTES);
+        if fits { self.files.read(&inside(name)) } else { Ok(None) }
+    }
+
+    pub(super) fn write(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        self.files.write(&inside(name), bytes)
+    }
+
+    pub(super) fn remove(&self, name: &str) -> Result<()> {
+        self.files.remove(&inside(name))
+    }
+
+    /// How a file of the remote is named in messages.
+    pub(super) fn name(&self, file: &str) -> String {
+        format!("{} ({file})", self.address)
+    }
+
+    fn git(&self, arguments: &[&str]) -> Result<String> {
+        let (folder, mut git) = (self.files.path(CHECKOUTS), Command::new("git"));
+        // Were the checkout to vanish, or kept be run from a git hook, git must not turn to another repository.
+        git.env("GIT_DIR", folder.join(".git")).env("GIT_WORK_TREE", &folder).env_remove("GIT_INDEX_FILE");
+        let output = git.args(SETTINGS).args(arguments).current_dir(&folder).stdin(Stdio::null()).output();
+        let output =
+            output.map_err(|cause| Error::Refused(format!("git cannot be run ({cause}). Install it to sync.")))?;
+        if output.status.success() {
+            return Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned());
+        }
+        let said = String::from_utf8_lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" ");
+        Err(Error::Refused(format!(
+            "git failed with {}: {}. Nothing was lost; check the remote and your access to it, and sync again.",
+            self.address,
+            shorten(said.trim_end_matches('.'), 400)
+        )))
+    }
+}
+
+impl Drop for Checkout<'_> {
+    fn drop(&mut self) {
+        self.files.remove(CHECKOUTS).ok();
+    }
+}
+
+fn inside(name: &str) -> String {
+    format!("{CHECKOUTS}/{name}")
+}

@@ -1,0 +1,154 @@
+//! Sharing a space's record through a git remote.
+//!
+//! Git only carries files. Each sync fetches the remote's tip into a scratch checkout, checks what is there against
+//! its chains before any of it enters the vault, adds what the remote lacks, and pushes. Machines only ever extend
+//! their own ledgers, so nothing is merged, and a push that loses a race is simply made again.
+
+mod exchange;
+mod git;
+
+use serde::Serialize;
+
+use self::exchange::Exchange;
+use self::git::Checkout;
+use crate::evidence::redact::redact;
+use crate::knowledge::space::{Sharing, Space};
+use crate::store::disk::Lock;
+use crate::vault::change::{Batch, Change};
+use crate::vault::view::View;
+use crate::{Error, Filter, Item, Person, Problem, Result};
+
+/// Scratch checkouts, which hold words and so never outlast a sync or a forget.
+pub(crate) const CHECKOUTS: &str = ".local/sync";
+pub(crate) const LOCK: &str = ".local/sync.lock";
+const ATTEMPTS: usize = 4;
+
+/// Where a space is to be shared.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Remote {
+    /// Anything that `git fetch` takes.
+    pub address: String,
+    /// Only the person pushes to it, so its instructions, practices and intents need no second approval.
+    pub own: bool,
+}
+
+impl Remote {
+    pub fn new(address: impl Into<String>, own: bool) -> Self {
+        Self { address: address.into(), own }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Synced {
+    pub space: String,
+    /// How many receipts went each way.
+    pub sent: usize,
+    pub received: usize,
+    /// What was turned away, and why.
+    pub problems: Vec<Problem>,
+}
+
+impl Person {
+    /// What sharing the space would send: every note that was ever accepted in it, and every document.
+    pub fn preview_sharing(&self, space: &str, remote: &Remote) -> Result<Vec<Item>> {
+        self.read(&Filter::default(), |view| match view.access.space_named(space) {
+            Ok(space) if space.sharing.remote.as_ref() != Some(&self.address_of(remote)) => view.in_record(space),
+            _ => Ok(Vec::new()),
+        })
+    }
+
+    /// Shares the space through `remote` from now on, making the space if this machine is joining it.
+    pub fn share(&self, space: &str, remote: &Remote) -> Result<Synced> {
+        let (address, _only_sync) = (self.address_of(remote), self.sync_lock()?);
+        if address.starts_with('-') || redact(&address) != address {
+            return Err(Error::Invalid(
+                "a remote is a path or a URL without a password. Let git's credential helper or ssh keep that.".into(),
+            ));
+        }
+        // A remote that cannot be reached is not written down.
+        let checkout = Checkout::fetch(self.files(), &address)?;
+        let mut change = Change::begin(&self.vault)?;
+        let mut space = match change.view(self)?.access.space_named(space) {
+            Ok(known) => known.clone(),
+            Err(_) => Space::new(space, &checkout.purpose()?.unwrap_or_else(|| "Shared with others.".to_owned()))?,
+        };
+        let is_trust_changed = space.sharing.own != remote.own && !space.sharing.arrived.is_empty();
+        space.sharing = Sharing { remote: Some(address.clone()), own: remote.own, ..space.sharing };
+        let mut batch = Batch::default();
+        batch.charter(&space);
+        if is_trust_changed {
+            change.commit_and_rebuild(&self.actor, batch)?;
+        } else {
+            change.commit(&self.actor, batch)?;
+        }
+        drop((change, checkout));
+        self.sync_space(&space)
+    }
+
+    /// Stops syncing the space. What has arrived stays, and so does what was sent.
+    pub fn stop_sharing(&self, space: &str) -> Result<()> {
+        let plan = |view: &View<'_>, batch: &mut Batch| {
+            let mut space = view.access.space_named(space)?.clone();
+            space.sharing.remote = None;
+            batch.charter(&space);
+            Ok(())
+        };
+        self.write(plan, |_, ()| Ok(()))
+    }
+
+    /// Syncs one shared space, or all of them.
+    pub fn sync(&self, space: Option<&str>) -> Result<Vec<Synced>> {
+        let spaces = self.read(&Filter::default(), |view| {
+            let named = space.map(|name| view.access.space_named(name)).transpose()?;
+            let spaces = view.access.spaces.iter().filter(|space| named.is_none_or(|named| named.id == space.id));
+            Ok(spaces.filter(|space| space.sharing.remote.is_some()).cloned().collect::<Vec<_>>())
+        })?;
+        if spaces.is_empty() {
+            let name = space.unwrap_or("SPACE");
+            return Err(Error::Refused(format!("nothing is shared yet. Begin with `kept sync {name} --remote URL`.")));
+        }
+        let _only_sync = self.sync_lock()?;
+        spaces.iter().map(|space| self.sync_space(space)).collect()
+    }
+
+    /// The vault's lock is held while files are exchanged, and never while git is at work.
+    fn sync_space(&self, space: &Space) -> Result<Synced> {
+        let mut synced = Synced { space: space.name.clone(), ..Synced::default() };
+        for attempt in 1.. {
+            let checkout = Checkout::fetch(self.files(), space.sharing.remote.as_deref().unwrap_or_default())?;
+            Exchange::run(self, space.id, &checkout, &mut synced)?;
+            match checkout.push() {
+                Err(error) if attempt == ATTEMPTS => return Err(error),
+                Err(_) => continue,
+                Ok(()) => break,
+            }
+        }
+        Change::begin(&self.vault)?.finish();
+        Ok(synced)
+    }
+
+    fn sync_lock(&self) -> Result<Lock> {
+        let busy = || Error::Refused("another sync is running. Try again when it has finished.".to_owned());
+        self.files().try_lock(LOCK)?.ok_or_else(busy)
+    }
+
+    /// A path is made absolute, since git is run in another folder.
+    fn address_of(&self, remote: &Remote) -> String {
+        let path = self.folder.clone().unwrap_or_default().join(remote.address.trim()).canonicalize();
+        path.map_or_else(|_| remote.address.trim().to_owned(), |path| path.display().to_string())
+    }
+}
+
+impl View<'_> {
+    fn in_record(&self, space: &Space) -> Result<Vec<Item>> {
+        let notes =
+            self.graph()?.entries().filter(|entry| entry.events.iter().any(|event| event.record == Some(space.id)));
+        let mut ids: Vec<_> = notes.map(|entry| entry.id()).collect();
+        for id in self.catalog.documents()? {
+            ids.extend(self.revisions(id)?.iter().any(|revision| revision.space == space.id).then_some(id));
+        }
+        ids.into_iter().map(|id| self.sketch(id.into())).collect()
+    }
+}

@@ -1,0 +1,133 @@
+//! Damage to every kind of file, backups, and leaving.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use wellkept_core::*;
+
+use crate::world::{World, citing, files, texts, with};
+
+fn furnished() -> World {
+    let world = World::new();
+    let turn = &world.talk("one", &["word said", "word answered"])[0];
+    world.talk("two", &["word again"]);
+    world.note("word kept", citing(turn, "said"));
+    world.add("terms.md", "word written");
+    let rejected = world.note("word proposed", |draft| draft.propose = true);
+    world.person().reject(&[rejected], Some("a reason")).unwrap();
+    world
+        .person()
+        .create_space("other", &with(|space: &mut SpaceSettings| space.purpose = Some("More.".into())))
+        .unwrap();
+    world
+}
+
+fn answers(world: &World) -> Value {
+    world.search("word").iter().map(|hit| json!([hit.citation, hit.text, hit.standing, hit.flags])).collect()
+}
+
+/// A flipped bit, a truncation and a deletion; `None` is no file.
+fn spoilt(bytes: &[u8]) -> [Option<Vec<u8>>; 3] {
+    let mut flipped = bytes.to_vec();
+    flipped[bytes.len() / 2] ^= 1;
+    [Some(flipped), Some(bytes[..bytes.len() / 2].to_vec()), None]
+}
+
+fn put(path: &Path, bytes: Option<Vec<u8>>) {
+    bytes.map_or_else(|| fs::remove_file(path), |bytes| fs::write(path, bytes)).unwrap();
+}
+
+#[test]
+fn verify_names_each_damaged_file_and_all_is_well_once_it_is_restored() {
+    let world = furnished();
+    let before = answers(&world);
+    for path in ["vault/private", "vault/spaces/personal/record"].iter().flat_map(|shelf| files(&world.path(shelf))) {
+        let whole = fs::read(&path).unwrap();
+        for damaged in spoilt(&whole) {
+            let is_deleted = damaged.is_none();
+            put(&path, damaged);
+            let problems = world.person().verify().unwrap().problems;
+            let problem = problems
+                .iter()
+                .find(|problem| Path::new(&problem.path) == path)
+                .unwrap_or_else(|| panic!("{path:?}: {problems:?}"));
+            assert!(
+                problem.message.contains("is missing") == is_deleted && problem.message.contains("backup"),
+                "{problem:?}"
+            );
+            assert!(!world.search("word").is_empty(), "{path:?} took the rest down");
+            put(&path, Some(whole.clone()));
+        }
+    }
+    assert_eq!((answers(&world), world.person().verify().unwrap().problems), (before, vec![]));
+}
+
+#[test]
+fn damage_to_the_cache_or_the_bookkeeping_mends_itself() {
+    let world = furnished();
+    world.person().index(true).unwrap();
+    let before = answers(&world);
+    // A rebuild renames the cache's files, so they are told by their ending.
+    let kind =
+        |path: &Path| path.extension().filter(|ending| *ending != "json").or(path.file_name()).unwrap().to_owned();
+    let disposable = || [files(&world.path("vault/.cache")), files(&world.path("vault/.local"))].concat();
+    let has_bytes = |path: &&std::path::PathBuf| fs::metadata(path).unwrap().len() > 0;
+    for wanted in disposable().iter().filter(has_bytes).map(|path| kind(path)).collect::<Vec<_>>() {
+        for way in 0..3 {
+            let Some(path) = disposable().iter().filter(has_bytes).find(|path| kind(path) == wanted).cloned() else {
+                continue;
+            };
+            put(&path, spoilt(&fs::read(&path).unwrap())[way].clone());
+            // A flipped bit shows only to a checksum, which `verify` reads; the rest shows to any read.
+            if way == 0 {
+                assert_eq!(world.person().verify().unwrap().problems, [], "{path:?}");
+            }
+            assert_eq!(answers(&world), before, "{path:?}, way {way}");
+        }
+    }
+    world.note("word more", |_| {});
+    assert_eq!(world.person().verify().unwrap().problems, []);
+}
+
+#[test]
+fn with_no_backup_the_loss_can_be_accepted() {
+    let world = furnished();
+    world.tamper("word again", "word agaim");
+    let ledger = files(&world.path("vault/spaces/personal/record/ledger")).remove(0);
+    fs::write(&ledger, fs::read_to_string(&ledger).unwrap().replacen("\"document\"", "\"documemt\"", 1)).unwrap();
+    assert!(world.person().remember(&Draft::new("x")).is_err());
+    world.person().accept_loss().unwrap();
+    world.note("word new", |_| {});
+    world.talk("two", &["word again"]);
+    world.delete_cache();
+    assert_eq!((world.search("word").len(), world.person().verify().unwrap().problems), (5, vec![]));
+    fs::write(&ledger, fs::read_to_string(&ledger).unwrap().replacen("written", "approved", 1)).unwrap();
+    assert_eq!(world.person().verify().unwrap().problems.len(), 1, "further damage still shows");
+}
+
+#[test]
+fn a_plain_copy_is_a_whole_backup() {
+    let world = furnished();
+    let restored = world.copy();
+    assert_eq!(answers(&restored), answers(&world));
+    restored.note("word more", |_| {});
+    assert_eq!(restored.person().verify().unwrap().problems, []);
+}
+
+#[test]
+fn an_export_holds_everything_and_its_conversations_import_again() {
+    let world = furnished();
+    let exported = world.person().export_all(&world.path("out"), None).unwrap();
+    assert_eq!((exported.conversations, exported.documents, exported.notes), (2, 1, 2));
+    let all: String = files(&world.path("out")).iter().map(|path| fs::read_to_string(path).unwrap()).collect();
+    for words in
+        ["> word answered", "word kept", "word written", "word proposed", "a reason", "More.", "rejected the fact"]
+    {
+        assert!(all.contains(words), "{words}");
+    }
+    assert!(world.person().export_all(&world.path("out"), None).is_err());
+    let other = World::new();
+    other.person().import(ImportFrom::Paths(&[world.path("out/personal/conversations")]), None, &mut |_| {}).unwrap();
+    assert_eq!(texts(&other.search("answered")[..1]), ["word answered"]);
+}

@@ -1,0 +1,74 @@
+//! `kept sync`.
+
+use anyhow::{Result, bail};
+use serde_json::json;
+use wellkept_core::{Remote, Synced};
+
+use crate::flags::Usage;
+use crate::render::{Renderer, counted, problem};
+use crate::session::{Reported, Session};
+
+const EXAMPLES: &str = "Examples:
+  kept sync team --remote git@example.com:acme/memory.git   share a space, or join one
+  kept sync personal --remote ~/backup.git --own
+  kept sync";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Sync {
+    /// The space [default: every shared one]
+    #[arg(value_name = "SPACE")]
+    name: Option<String>,
+    /// Share the space through this git remote from now on, making the space if need be
+    #[arg(long, value_name = "URL")]
+    remote: Option<String>,
+    /// Only you push to the remote, so its instructions, practices and intents need no second approval
+    #[arg(long, requires = "remote")]
+    own: bool,
+    /// Stop syncing the space
+    #[arg(long, conflicts_with = "remote")]
+    stop: bool,
+    /// Send what the first sync previews without asking
+    #[arg(short, long)]
+    yes: bool,
+}
+
+impl Sync {
+    pub(crate) fn run(self, session: &Session) -> Result<()> {
+        let person = session.person()?;
+        let synced = match (self.name.as_deref().or(session.space.as_deref()), self.remote, self.stop) {
+            (space, None, false) => person.sync(space)?,
+            (None, ..) => bail!(Usage("name the space, as in `kept sync team --remote URL`".into())),
+            (Some(space), None, true) => {
+                person.stop_sharing(space)?;
+                return session.print(&json!({"items": [], "done": true}), || "It is no longer synced.".to_owned());
+            }
+            (Some(space), Some(address), _) => {
+                let remote = Remote::new(address, self.own);
+                let going = person.preview_sharing(space, &remote)?;
+                let preview = || {
+                    let items = Renderer::new(&session.clock).hits(&going);
+                    format!(
+                        "{items}\nThese would go, with their earlier revisions and the documents' paths. Conversations and proposals stay."
+                    )
+                };
+                if !going.is_empty() && !self.yes && !session.confirm(&format!("{}\nSend them?", preview()))? {
+                    let shown = if session.is_interactive() { String::new() } else { preview() + "\n" };
+                    return session.print(&json!({"items": going, "done": false}), || {
+                        shown + "Nothing was sent. Add --yes to send them."
+                    });
+                }
+                vec![person.share(space, &remote)?]
+            }
+        };
+        let problems: Vec<_> = synced.iter().flat_map(|synced| &synced.problems).collect();
+        session.notices(&problems.iter().map(|found| problem(found)).collect::<Vec<_>>());
+        let line = |synced: &Synced| {
+            format!("{}: sent {}, received {}\n", synced.space, counted(synced.sent, "receipt"), synced.received)
+        };
+        session.print(&json!({"items": synced, "problems": problems, "done": true}), || {
+            synced.iter().map(line).collect()
+        })?;
+        if problems.is_empty() { Ok(()) } else { bail!(Reported) }
+    }
+}
