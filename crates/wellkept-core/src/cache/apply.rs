@@ -123,7 +123,9 @@ impl Applier<'_> {
             return Ok(());
         };
         let revision = revision(about);
-        self.read(&line.shelf, revision.text, revision.read(self.files))?;
+        for seal in [revision.text, revision.map] {
+            self.read(&line.shelf, seal, line.shelf.read(self.files, seal))?;
+        }
         self.project(revision.about.project.as_ref())?;
         let is_new = self.catalog.revisions(revision.document)?.iter().all(|known| known.text != revision.text);
         let row = (revision.document, line.receipt.counter as i64, to_json(&revision));
