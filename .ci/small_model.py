@@ -9,7 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gguf import MODEL_ARCH, GGUFWriter, SpecialVocab, TensorNameMap, TokenType
+from gguf import (
+    MODEL_ARCH,
+    GGMLQuantizationType,
+    GGUFWriter,
+    SpecialVocab,
+    TensorNameMap,
+    TokenType,
+    quantize,
+)
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
 from safetensors import deserialize
@@ -65,7 +73,8 @@ def add_weights(writer: GGUFWriter, config: dict[str, Any], path: Path) -> None:
         if name.endswith(("q_proj.weight", "k_proj.weight")):
             weights = weights[interleaved(len(weights), head_size)]
         renamed = f"{names[name.removesuffix('.weight')]}.weight"
-        writer.add_tensor(renamed, weights.astype(np.float16) if weights.ndim > 1 else weights)
+        form = GGMLQuantizationType.Q8_0 if weights.ndim > 1 else GGMLQuantizationType.F32
+        writer.add_tensor(renamed, quantize(weights, form), raw_dtype=form)
 
 
 def main(target: Path) -> None:

@@ -97,9 +97,14 @@ impl Claim {
         let has_value = |words: &[Word]| words.iter().any(|word| word.is_value);
         let differs = |(term, word): (&String, &Word)| other.words.get(term).is_some_and(|w| w.denied != word.denied);
         let strays = |a: &Self, b: &Self| a.topic.as_ref().is_some_and(|topic| !b.words.contains_key(topic));
+        // Two names that have changed places.
+        let names = |a: &Self, b: &Self| {
+            a.topic.as_ref().and_then(|topic| b.words.get(topic)).is_some_and(|word| word.is_value)
+        };
         Some(match (mine.len(), theirs.len()) {
             _ if overlap < 60 || strays(self, other) && strays(other, self) => return None,
             _ if self.words.iter().any(differs) => Likeness::Opposed,
+            _ if self.topic != other.topic && names(self, other) && names(other, self) => Likeness::Varied,
             (0, 0) => Likeness::Same,
             (0, _) => Likeness::Narrower,
             (_, 0) => Likeness::Fuller,
@@ -157,6 +162,7 @@ mod tests {
             ("Halton pay on 45 days", "Halton pay on 30 days", Some(Varied)),
             ("The billing queue runs on Redis", "The billing queue runs on Postgres", Some(Varied)),
             ("We decided to use Redis for the billing queue", "We use Postgres for the billing queue", Some(Varied)),
+            ("Ana reports to Imre", "Imre reports to Ana", Some(Varied)),
             ("Keep commit messages brief", "Keep commit messages short", Some(Alike)),
             ("Acme pay on 30 days", "Halton pay on 30 days", None),
             ("The office closes in August", "Halton pay on 30 days", None),

@@ -36,10 +36,14 @@ const CUES: &[(Kind, i32, &str)] = &[
         4,
         r"^(always|never) \w+|\b(should|must|(want|like|need) (you |us )?to) (always|never)\b|^(we|i) (always|never) \w+",
     ),
-    (Kind::Preference, 4, r"\b(our|my|the team's) (convention|policy|rule|standard|preference|style) is\b"),
+    (
+        Kind::Preference,
+        4,
+        r"\b(our|my|the team's) (convention|policy|rule|standard|preference|style) is\b|\bthe (\w+ )?(convention|principle|rule of thumb) (here )?is\b",
+    ),
     (Kind::Preference, 3, r"^(whenever|every time|any ?time) (you|we)\b"),
     // A taste, which outlasts the occasion on which it is voiced. "I'd prefer" is about this occasion.
-    (Kind::Preference, 4, r"\b(i|we) (\w+ly |much |do )?(prefer|dislike|hate|can't stand)\b"),
+    (Kind::Preference, 4, r"\b(i|we) (\w+ly |much |do )?(prefer|dislike|hate|can't stand)\b|^prefer \w+"),
     // A choice that is reported as made.
     (
         Kind::Decision,
@@ -54,6 +58,7 @@ const CUES: &[(Kind, i32, &str)] = &[
     ),
     (Kind::Decision, 3, r"\bwe('re| are|'ve| have)? (switch(ed|ing)|mov(ed|ing)|migrat(ed|ing)) (to|from|off)\b"),
     (Kind::Decision, 2, r"\b(let's|lets|we'll|we will|we should) (not|use|keep|drop|only|switch)\b"),
+    (Kind::Decision, 2, r"\bwe (should|must|ought to)\b|\b(i'd|i would|we'd) rather\b"),
     // What is ruled out, which is the part of a decision that the result does not show.
     (Kind::Decision, 3, r"\bwe (don't|do not|won't|will not|no longer) (want|care|support|allow)\b"),
     // That something is so on purpose, or goes by a new name, is what stops the next reader from "fixing" it.
@@ -108,12 +113,12 @@ const CUES: &[(Kind, i32, &str)] = &[
     (
         Kind::Thread,
         4,
-        r"\b(we|i|let's|lets)\b.{0,20}\b(come back to|revisit|circle back)\b|^remind me (to|about)\b|^(todo|open question):",
+        r"\b((we|i)('ll| will| can| should)|let's|lets) (\w+ )?(come back to|revisit|circle back)\b|^remind me (to|about)\b|^(todo|open question):",
     ),
     (
         Kind::Thread,
         3,
-        r"\b(we|i|let's|lets)('ll| will| can)?\b.{0,80}\b(later|in a (follow.?up|separate|future) \w+)\W*$",
+        r"\b(we|i|let's|lets)('ll| will| can)?\b.{0,80}\b((it|that|this|them) later|in a (follow.?up|separate|future) \w+)\W*$",
     ),
 ];
 

@@ -118,7 +118,11 @@ impl<'a> Proposer<'a> {
             return Ok(Some((Bearing::Repeats, held.id)));
         }
         let is_accepted = |id| self.view.accepted(id).is_ok();
-        if let Some(seen) = candidate.bearing.filter(|(bearing, id)| *bearing == Bearing::Repeats || is_accepted(*id)) {
+        // Taking a change for a repeat would lose it, and leave its words as evidence for the opposite.
+        let agrees = |id| self.known.notes.iter().any(|held| held.id == id && !claim.departs_from(&held.claim));
+        let is_credible =
+            |(bearing, id): &(Bearing, Id)| if *bearing == Bearing::Repeats { agrees(*id) } else { is_accepted(*id) };
+        if let Some(seen) = candidate.bearing.filter(is_credible) {
             return Ok(Some(seen));
         }
         let announced = announces_change(&self.view.quote(candidate.quote)?);

@@ -138,16 +138,15 @@ impl Vault {
             return Ok(Vec::new());
         }
         let (kept, mut passes) = (self.caller(Actor::Kept, None), Vec::new());
-        if self.is_time_for("import")? {
-            kept.catch_up(places)?;
-        }
+        // What is in the vault already can be tended even if nothing new can be brought in.
+        let caught_up = if self.is_time_for("import")? { kept.catch_up(places) } else { Ok(()) };
         let model = Model::configured(&self.files, keys);
         for space in kept.spaces_to_tend(&Filter::default())? {
             for job in [Job::Compile, Job::Sleep] {
                 passes.extend(kept.run_if_due(&space, job, &model)?);
             }
         }
-        Ok(passes)
+        caught_up.map(|()| passes)
     }
 
     /// Whether a few minutes have passed since this last said so.

@@ -122,7 +122,10 @@ impl<'a> Pen<'a> {
         words.extend(match entry.standing(self.view.now) {
             Standing::Accepted => None,
             Standing::Proposed => Some("UNREVIEWED".to_owned()),
-            ended => Some(ended.to_string()),
+            ended => Some(match entry.successors.first() {
+                Some(successor) if ended == Standing::Superseded => format!("{ended} by {successor}"),
+                _ => ended.to_string(),
+            }),
         });
         words.extend(entry.closed.map(|_| "closed".to_owned()));
         words.extend((entry.attention() != Attention::Active).then(|| entry.attention().to_string()));

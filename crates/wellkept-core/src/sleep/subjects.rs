@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::compile::claim::contraction;
+use crate::compile::claim::{contraction, is_in};
 use crate::knowledge::entry::Entry;
 use crate::recall::english::is_stop_word;
 use crate::recall::terms::Analyser;
@@ -142,6 +142,7 @@ fn telling_words(text: &str, analyser: &mut Analyser, mut each: impl FnMut(&str,
         let is_filler = written.len() < if is_name { 2 } else { 3 }
             || written.starts_with(char::is_numeric)
             || !is_name && (written.ends_with("ly") || written.ends_with("ed"))
+            || !is_name && follows_actor(before)
             || is_stop_word(term)
             || EVERYDAY.contains(term)
             || contraction(text, bytes.start).ends_with("n't");
@@ -157,6 +158,12 @@ fn telling_words(text: &str, analyser: &mut Analyser, mut each: impl FnMut(&str,
             is_first = false;
         }
     });
+}
+
+/// What comes straight after a pronoun or a modal is a verb.
+fn follows_actor(before: &str) -> bool {
+    let last = before.rsplit(char::is_whitespace).next().unwrap_or_default();
+    last.len() < 10 && is_in("i we you they he she should must will would can always never don't", &last.to_lowercase())
 }
 
 fn capitalised(name: &str) -> String {

@@ -213,6 +213,16 @@ fn the_model_is_shown_what_is_kept_and_what_was_rejected_and_can_name_them() {
 }
 
 #[test]
+fn a_change_that_the_model_takes_for_a_repeat_is_not_lost() {
+    let world = World::new();
+    let (kept, said) = (world.note("Halton pay on 30 days.", |_| {}), "Halton pay on 45 days.");
+    world.talk("c", &[said]);
+    let server = Server::answering(json!({"proposals": [about("N1", "repeats", offer("fact", said, said))]}));
+    world.use_server("ollama", &server, "");
+    assert_eq!((texts(&world.compile().items), facts(&world.show(kept)).cites.len()), (vec![said], 0));
+}
+
+#[test]
 fn the_vault_can_be_written_while_the_model_thinks() {
     let world = World::new();
     world.talk("c", &["Hello there."]);

@@ -45,3 +45,14 @@ fn forget_asks_first() {
         assert_eq!(home.json(&["list", "notes"])["items"].as_array().unwrap().len(), notes_left);
     }
 }
+
+#[test]
+#[ignore = "needs Python to play the terminal; run by .ci/slow-tests"]
+fn a_group_is_shown_whole_and_decided_with_one_key() {
+    let home = Home::new();
+    for note in ["One.", "Two.", "Three."] {
+        home.run(&["remember", note, "--propose"]);
+    }
+    let shown = answer(&home, json!([["[q]uit", "g"], ["[b]ack", "a"]]), &["review"]);
+    assert!(shown.contains("Three.") && shown.contains("3 decisions made; 0 still waiting"), "{shown}");
+}

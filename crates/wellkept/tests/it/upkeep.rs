@@ -121,11 +121,11 @@ impl Drop for Llama {
     }
 }
 
-/// The model is far too small to propose well, so this tests the protocol and our checks.
+/// This tests the protocol and our checks. The model is far too small to propose well, so it is told what to say.
 #[test]
 #[ignore = "needs llama-server and a small model; run .ci/slow-tests"]
 fn a_real_llama_cpp_server_is_asked_and_its_answer_checked() {
-    const SAID: &str = "We decided to bill in euros, because most customers are in Ireland.";
+    const SAID: &str = "We decided to bill in euros.";
     let home = Home::new();
     say(&home, SAID);
     let compile = |server: &Llama| -> Value {
@@ -135,17 +135,23 @@ fn a_real_llama_cpp_server_is_asked_and_its_answer_checked() {
     };
     let unread = || home.json(&["compile", "--dry-run"])["unread"].clone();
 
-    let overflowed = compile(&Llama::start("512"));
+    // The usual prompt is longer than this context.
+    let server = Llama::start("512");
+    let overflowed = compile(&server);
     assert_eq!(
         (&overflowed["passes"][0]["outcome"], &unread()["segments"]),
         (&json!({"failed": "too-long"}), &json!(1))
     );
 
+    let answer = format!(
+        "{{\"proposals\": [{{\"basis\": \"decided\", \"claim\": {SAID:?}, \"effect\": \"new\", \"kind\": \"decision\", \
+         \"note\": \"\", \"quote\": {SAID:?}, \"rationale\": \"\", \"subjects\": []}}]}}"
+    );
+    home.write("vault/prompts/compile.md", format!("Reply with exactly this:\n{answer}"));
     let forecast = unread()["tokens"].as_u64().unwrap();
-    let compiled = compile(&Llama::start("4096"));
-    assert_eq!((&compiled["passes"][0]["outcome"], &unread()["segments"]), (&json!("done"), &json!(0)), "{compiled}");
-    assert!(compiled["passes"][0]["tokens"].as_u64().unwrap() > forecast * 3 / 4);
-    for proposal in compiled["items"].as_array().unwrap() {
-        assert!(SAID.contains(proposal["cites"][0]["quote"].as_str().unwrap()) && proposal["standing"] == "proposed");
-    }
+    let compiled = compile(&server);
+    let (pass, proposal) = (&compiled["passes"][0], &compiled["items"][0]);
+    assert_eq!((&pass["outcome"], &unread()["segments"]), (&json!("done"), &json!(0)), "{compiled}");
+    assert_eq!([&proposal["cites"][0]["quote"], &proposal["standing"]], [SAID, "proposed"]);
+    assert!(pass["tokens"].as_u64().unwrap() > forecast);
 }

@@ -13,7 +13,7 @@ use crate::text::shorten;
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Fault {
-    #[error("the model is not on this machine, and the space has not been opened to it")]
+    #[error("the model is not on this machine, and the space has not been opened to it. See `kept model`")]
     NotAllowed,
     #[error("the model's server cannot be reached. Start it, or correct `url` under [model] in kept.toml")]
     Unreachable,
