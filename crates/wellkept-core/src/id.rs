@@ -31,7 +31,8 @@ pub(crate) enum Noun {
 const LETTERS: &[u8; 8] = b"tcndsprw";
 
 /// Names one thing for good, such as `n-7k2mq0c4x9ab`. It reveals nothing of the thing's words.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, schemars::JsonSchema)]
+#[schemars(with = "String")]
 pub struct Id(u64);
 
 impl Id {
@@ -103,7 +104,8 @@ impl FromStr for Id {
 }
 
 /// Opens exact words: `ID[.REVISION][:START-END]`, the range being in bytes of UTF-8.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, schemars::JsonSchema)]
+#[schemars(with = "String")]
 pub struct Citation {
     pub(crate) id: Id,
     /// For a turn, how often its source had rewritten it. For a note or a document, the start of its seal,
@@ -130,7 +132,8 @@ impl Citation {
         Self { span: Some((range.start as u32, range.end as u32)), ..self }
     }
 
-    pub(crate) fn whole(self) -> Self {
+    /// Without its range.
+    pub fn whole(self) -> Self {
         Self { span: None, ..self }
     }
 

@@ -7,6 +7,7 @@ mod mcp;
 mod render;
 mod session;
 mod setup;
+mod web;
 
 use std::io;
 use std::process::ExitCode;

@@ -6,6 +6,7 @@ mod history;
 mod prompt_speed;
 mod quality;
 mod script;
+mod serve_speed;
 mod sleep_speed;
 mod speed;
 mod trace_speed;
@@ -30,6 +31,8 @@ enum Task {
     SleepSpeed(sleep_speed::SleepSpeed),
     /// Time a trace over 10,000 linked notes, as a ratio to a search
     TraceSpeed(trace_speed::TraceSpeed),
+    /// Time the web app: 32 clients searching during an import, and large pages against small ones
+    ServeSpeed(serve_speed::ServeSpeed),
     /// Time recall over a thousand vectors and over a million
     VectorSpeed(vector_speed::VectorSpeed),
     #[command(hide = true)]
@@ -45,6 +48,7 @@ fn main() -> anyhow::Result<()> {
         Task::Speed(task) => task.run(),
         Task::SleepSpeed(task) => task.run(),
         Task::TraceSpeed(task) => task.run(),
+        Task::ServeSpeed(task) => task.run(),
         Task::VectorSpeed(task) => task.run(),
         Task::RecallOnce(task) => task.run(),
     }

@@ -16,7 +16,7 @@ const VAULT: &str = "vault";
 const MOST_OF_A_SORT: usize = 10;
 
 /// One step up or down.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Rung {
     /// `vault`, `space`, `project`, `subject`, `document`, `conversation`, `note`, `section`, `turn` or `words`.

@@ -15,10 +15,11 @@ use crate::vault::view::{View, not_found};
 use crate::{Caller, Citation, Filter, Id, Result};
 
 /// One thing that a receipt did.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Logged {
     pub receipt: Id,
+    #[schemars(with = "String")]
     pub at: Timestamp,
     /// The time was given, not read from the clock.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

@@ -10,7 +10,7 @@ use crate::{Caller, Citation, Filter, Item, ItemType, Result, Rung};
 const AROUND: usize = 2;
 const REACH: usize = 20;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Shown {
     pub item: Item,

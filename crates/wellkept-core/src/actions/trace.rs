@@ -11,7 +11,7 @@ use crate::vault::concerns::Support;
 use crate::vault::view::View;
 use crate::{Caller, Citation, Filter, Id, Item, Relation, Result, Standing};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Trace {
     pub item: Item,
@@ -22,7 +22,7 @@ pub struct Trace {
     pub notices: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Traced {
     #[serde(flatten)]

@@ -60,7 +60,7 @@ impl Ask {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Brief {
     pub text: String,
@@ -78,7 +78,7 @@ pub struct Brief {
 }
 
 /// What stands under one heading of a brief.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct BriefSection {
     pub title: &'static str,
@@ -88,7 +88,7 @@ pub struct BriefSection {
     pub remarks: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Omitted {
     pub kind: String,
@@ -98,7 +98,7 @@ pub struct Omitted {
 }
 
 /// Why a candidate was taken or left.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Verdict {
     pub citation: Citation,

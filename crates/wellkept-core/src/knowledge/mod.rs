@@ -13,7 +13,7 @@ macro_rules! vocabulary {
     ($(#[$outer:meta])* pub enum $name:ident $variants:tt) => {
         $(#[$outer])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-        #[derive(strum::Display, strum::EnumString)]
+        #[derive(strum::Display, strum::EnumString, schemars::JsonSchema)]
         #[serde(rename_all = "kebab-case")]
         #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
         #[strum(parse_err_ty = crate::Error, parse_err_fn = crate::knowledge::unknown_word::<$name>)]

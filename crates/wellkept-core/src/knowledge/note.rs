@@ -36,7 +36,8 @@ vocabulary! {
 }
 
 impl Kind {
-    pub(crate) fn can_close(self) -> bool {
+    /// Whether notes of this kind stay open until they are closed with an outcome.
+    pub fn can_close(self) -> bool {
         matches!(self, Self::Thread | Self::Plan | Self::Intent | Self::Branch | Self::Return)
     }
 }
@@ -120,7 +121,7 @@ pub(crate) struct Note {
 }
 
 /// The few fields that a kind adds.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Details {
@@ -150,6 +151,7 @@ pub struct Details {
     pub when: Option<String>,
     /// The time that does.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub due: Option<Timestamp>,
     /// The least time between two firings.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -159,6 +161,7 @@ pub struct Details {
     pub firings: Option<u32>,
     /// When it stops firing.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub expires: Option<Timestamp>,
     /// What a return could not establish.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -173,7 +176,7 @@ pub struct Details {
     pub delegation: Option<Box<Delegation>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct PlanStep {
     pub text: String,
@@ -189,7 +192,7 @@ pub struct PlanStep {
 ///
 /// Links, closings and changes of attention thereby share the one lifecycle: agents can only propose them, the
 /// person reviews, undoes and revokes them, and they are forgotten along with what they are about.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(tag = "motion", rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Motion {

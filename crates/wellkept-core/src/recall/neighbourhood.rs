@@ -8,7 +8,7 @@ use crate::{Citation, Item, Relation, Result, Standing};
 const MOST_FOR_A_HIT: usize = 3;
 
 /// Why something is among the results that was not found for its own sake. Read it as: `from` `relation` `to`.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Connection {
     pub from: Citation,

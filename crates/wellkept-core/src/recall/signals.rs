@@ -77,7 +77,7 @@ impl Merit {
 }
 
 /// Why a hit ranks where it does: its score is the sum of the points, times each factor.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Explanation {
     pub score: f32,
@@ -87,7 +87,7 @@ pub struct Explanation {
     pub factors: Vec<Reason>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Reason {
     pub name: &'static str,

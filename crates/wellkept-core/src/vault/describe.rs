@@ -3,7 +3,7 @@
 use super::concerns::Support;
 use super::item::{Cite, Flag, Found, Item, ItemType, NoteFacts, Related, Source, SpaceFacts};
 use super::view::{Located, View, cited, not_found};
-use super::working_copy;
+
 use crate::cache::catalog::Conversation;
 use crate::evidence::project::Project;
 use crate::evidence::segment::Segment;
@@ -231,7 +231,7 @@ impl View<'_> {
 
     fn path_of(&self, note: Id) -> Result<Option<String>> {
         if self.paths.get().is_none() && self.access.reads_conversations() {
-            self.paths.set(working_copy::paths(self.files())?).ok();
+            self.paths.set(self.caller.vault.note_paths()?).ok();
         }
         Ok(self
             .paths

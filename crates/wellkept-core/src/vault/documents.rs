@@ -12,7 +12,7 @@ use crate::evidence::revision::Revision;
 use crate::{Citation, Error, Origin, Place, Result};
 
 /// What `show` adds to a document.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct DocumentFacts {
     /// Opens all of its text.
@@ -22,14 +22,15 @@ pub struct DocumentFacts {
     pub outline: Vec<OutlineEntry>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct RevisionEntry {
     pub citation: Citation,
+    #[schemars(with = "String")]
     pub at: Timestamp,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct OutlineEntry {
     pub level: u8,

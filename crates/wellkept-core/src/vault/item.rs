@@ -36,7 +36,7 @@ vocabulary! {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Item {
     #[serde(rename = "type")]
@@ -77,6 +77,7 @@ pub struct Item {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub successor: Option<Citation>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub at: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
@@ -111,7 +112,7 @@ pub struct Item {
     pub charter: Option<Box<SpaceFacts>>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Source {
     pub tool: String,
@@ -121,7 +122,7 @@ pub struct Source {
 }
 
 /// What a note adds to an item.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct NoteFacts {
     pub kind: Kind,
@@ -131,10 +132,13 @@ pub struct NoteFacts {
     pub attention: Attention,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attention_reason: Option<String>,
+    #[schemars(with = "String")]
     pub recorded: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub valid_from: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
     pub valid_until: Option<Timestamp>,
     /// The receipt that accepted it. Nothing else is an approval.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -162,7 +166,7 @@ pub struct NoteFacts {
     pub details: Details,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Cite {
     pub citation: Citation,
@@ -174,7 +178,7 @@ pub struct Cite {
     pub unavailable: Option<&'static str>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Related {
     pub from: Citation,
@@ -188,7 +192,7 @@ pub struct Related {
 }
 
 /// Why a note carries a flag.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Concern {
     pub flag: Flag,
@@ -202,7 +206,7 @@ pub struct Concern {
 }
 
 /// What a space adds to an item.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct SpaceFacts {
     pub name: String,
@@ -218,7 +222,7 @@ pub struct SpaceFacts {
 }
 
 /// Items, and what the reader should know about them, such as what was left out.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Found {
     pub items: Vec<Item>,

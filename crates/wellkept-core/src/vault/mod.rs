@@ -6,6 +6,7 @@ pub(crate) mod checks;
 pub(crate) mod concerns;
 pub(crate) mod describe;
 pub(crate) mod documents;
+mod glance;
 mod hand_edits;
 pub(crate) mod item;
 pub(crate) mod token;
@@ -63,6 +64,7 @@ pub struct Vault {
     pub(crate) files: Files,
     pub(crate) clock: Clock,
     graph: Arc<Mutex<Option<Folded>>>,
+    glance: Arc<glance::Glance>,
     pub(crate) models: Models,
 }
 
@@ -78,7 +80,7 @@ impl Vault {
     pub(crate) fn on_disk(folder: &Path, clock: Clock, disk: Arc<dyn Disk>) -> Result<Self> {
         let files = Files::new(std::path::absolute(folder).map_err(Error::at(folder))?, disk);
         settings::exists(&files)?;
-        Ok(Self { files, clock, models: Models::default(), graph: Arc::default() })
+        Ok(Self { files, clock, models: Models::default(), graph: Arc::default(), glance: Arc::default() })
     }
 
     pub fn folder(&self) -> &Path {

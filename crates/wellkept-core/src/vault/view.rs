@@ -49,7 +49,7 @@ pub(crate) struct View<'a> {
     soundness: RefCell<HashMap<(Shelf, Seal), bool>>,
     notices: RefCell<Vec<String>>,
     pub(super) concerns: RefCell<FxHashMap<Id, Vec<Concern>>>,
-    pub(super) paths: OnceCell<HashMap<Id, String>>,
+    pub(super) paths: OnceCell<super::glance::Paths>,
 }
 
 /// A turn with where it stands.
@@ -115,7 +115,7 @@ impl Caller {
         };
         if follow::is_current(files, &catalog)?
             && (!with_index || indexer::is_current(files, &catalog))
-            && working_copy::is_current(files, &catalog)?
+            && self.vault.is_working_copy_current(&catalog)?
             && change::is_purged(files, &catalog)?
         {
             return Ok((catalog, None));

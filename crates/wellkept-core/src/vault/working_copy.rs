@@ -20,7 +20,7 @@ use crate::store::files::{Files, to_json};
 use crate::store::receipt::Actor;
 use crate::{Id, Problem, Result, Standing};
 
-const MANIFEST: &str = ".local/working-copy.json";
+pub(super) const MANIFEST: &str = ".local/working-copy.json";
 const STATE: &str = "working-copy";
 
 /// What each file was written from, by the file's name.

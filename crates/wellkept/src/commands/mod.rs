@@ -18,6 +18,7 @@ mod search;
 pub(crate) mod sleep;
 mod space;
 mod sync;
+pub(crate) mod token;
 mod upkeep;
 
 use anyhow::Result;
@@ -42,6 +43,8 @@ pub(crate) enum Command {
     Resume(briefs::Resume),
     /// Compose the brief for a piece of work
     Context(briefs::Context),
+    /// See, review and correct the memory in your browser, and serve the HTTP API
+    Serve(crate::web::Serve),
     /// Keep documents whole
     Add(add::Add),
     /// Open an id or a citation
@@ -106,6 +109,9 @@ pub(crate) enum Command {
     Sync(sync::Sync),
     /// Bring the word index and the vectors up to date
     Index(index::Index),
+    /// Create, list or revoke tokens for the HTTP API
+    #[command(subcommand, after_help = token::EXAMPLES)]
+    Token(token::Token),
     /// Serve an agent over MCP, on standard input and output
     Mcp(crate::mcp::Serve),
     /// Capture a tool's transcript, when the tool calls
@@ -159,6 +165,8 @@ impl Command {
             Self::Verify(command) => command.run(session),
             Self::Sync(command) => command.run(session),
             Self::Index(command) => command.run(session),
+            Self::Serve(command) => command.run(session),
+            Self::Token(command) => command.run(session),
             Self::Mcp(command) => command.run(session),
             Self::Overview => upkeep::overview(session),
         }

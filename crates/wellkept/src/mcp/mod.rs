@@ -39,13 +39,12 @@ pub(crate) struct Serve {
 impl Serve {
     pub(crate) fn run(self, session: &Session) -> Result<()> {
         console::set_colors_enabled(false);
-        let mut server = Server {
+        let client = Client::Agent {
             vault: session.vault.clone(),
-            agent: self.agent.or_else(|| session.agent.clone()),
+            name: self.agent.or_else(|| session.agent.clone()),
             folder: variable("CLAUDE_PROJECT_DIR").map(Into::into).or_else(|| session.folder.clone()),
-            space: session.space.clone(),
-            grant: None,
         };
+        let mut server = Server { client, space: session.space.clone(), grant: None };
         server.grant = self.grant.map(|reference| server.caller(None).grant_named(&reference)).transpose()?;
         tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
             match server.serve(rmcp::transport::stdio()).await {
@@ -57,20 +56,38 @@ impl Serve {
 }
 
 #[derive(Clone)]
-struct Server {
-    vault: Vault,
-    agent: Option<String>,
-    folder: Option<std::path::PathBuf>,
+pub(crate) struct Server {
+    client: Client,
     /// The space to use when a call names none.
     space: Option<String>,
     grant: Option<Id>,
 }
 
+#[derive(Clone)]
+enum Client {
+    /// Without a name, it goes by what it calls itself.
+    Agent {
+        vault: Vault,
+        name: Option<String>,
+        folder: Option<std::path::PathBuf>,
+    },
+    Bearer(Caller),
+}
+
 impl Server {
+    pub(crate) fn for_bearer(caller: Caller) -> Self {
+        Self { client: Client::Bearer(caller), space: None, grant: None }
+    }
+
     fn caller(&self, context: Option<&RequestContext<RoleServer>>) -> Caller {
-        let name = self.agent.clone().or_else(|| Some(context?.client_info()?.name));
-        let agent = self.vault.agent(&name.unwrap_or_default(), self.folder.as_deref());
-        self.grant.into_iter().fold(agent, Caller::under_grant)
+        let caller = match &self.client {
+            Client::Agent { vault, name, folder } => {
+                let name = name.clone().or_else(|| Some(context?.client_info()?.name));
+                vault.agent(&name.unwrap_or_default(), folder.as_deref())
+            }
+            Client::Bearer(caller) => caller.clone(),
+        };
+        self.grant.into_iter().fold(caller, Caller::under_grant)
     }
 
     /// With the purpose and guidance of each space, as far as they fit.

@@ -1,5 +1,6 @@
 //! The real binary, in scratch homes.
 
+mod api;
 mod briefs;
 mod documents;
 mod everyday;
@@ -8,6 +9,8 @@ mod hooks;
 mod importing;
 mod mcp;
 mod recall;
+mod served;
 mod setup;
 mod terminal;
 mod upkeep;
+mod web;

@@ -14,7 +14,7 @@ const SYNOPSIS_BYTES: usize = 320;
 const HEADING_BYTES: usize = 160;
 
 /// Where something stands in its document. Both count from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Place {
     /// The first line and the last.

@@ -1,0 +1,96 @@
+//! The frame around every page.
+
+use axum::http::StatusCode;
+use maud::{DOCTYPE, Markup, html};
+
+use super::words;
+use crate::web::visit::Visit;
+
+const PLACES: [(&str, &str); 6] = [
+    ("/", "Today"),
+    ("/review", "Review"),
+    ("/search", "Search"),
+    ("/library", "Library"),
+    ("/spaces", "Spaces"),
+    ("/admin", "Admin"),
+];
+
+/// What a page may say was just done. The address only picks one, so that a link cannot put words on the page.
+const DONE: [(&str, &str); 9] = [
+    ("kept", "Kept."),
+    ("saved", "Saved."),
+    ("linked", "Linked."),
+    ("parked", "Parked. It comes back when its moment does."),
+    ("revoked", "Revoked."),
+    ("superseded", "This is now what holds. The old note stays in the history."),
+    ("undone", "Undone."),
+    ("indexed", "Indexed again. Meaning follows in the background."),
+    ("slept", "The pass has ended."),
+];
+
+pub(in crate::web) fn page(visit: &Visit, title: &str, body: Markup) -> Markup {
+    let done = DONE.iter().find(|(name, _)| visit.fields.get("done") == Some(name));
+    let body = html! { @if let Some((_, words)) = done { p.done role="status" { (words) } } (body) };
+    document(title, framed(&visit.path, body))
+}
+
+pub(in crate::web) fn failure(status: StatusCode, message: &str) -> Markup {
+    let title = if status == StatusCode::NOT_FOUND { "Nothing here" } else { "That did not work" };
+    let body = html! {
+        h1 { (title) }
+        p #failure .failure role="alert" { (words::message(message)) }
+        p { a.button href="/" { "Back to today" } }
+    };
+    document(title, framed("", body))
+}
+
+pub(in crate::web) fn locked() -> Markup {
+    let body = html! {
+        main.locked {
+            img src="/icon.svg" alt="" width="48" height="48";
+            h1 { "This memory is private" }
+            p #failure { "Open the link that " code { "kept serve" } " printed. It is new each time the server starts." }
+            p { a.button href="/" { "I have opened it" } }
+        }
+    };
+    document("Private", body)
+}
+
+fn framed(path: &str, body: Markup) -> Markup {
+    let is_here = |place: &str| path == place || place != "/" && path.starts_with(place);
+    html! {
+        a.skip href="#main" { "Skip to the content" }
+        header.rail {
+            a.brand href="/" { img src="/icon.svg" alt="" width="26" height="26"; "Wellkept" }
+            nav aria-label="Main" {
+                @for (place, name) in PLACES {
+                    a href=(place) aria-current=[is_here(place).then_some("page")] data-key=[(place == "/search").then_some("/")] {
+                        (name)
+                        @if place == "/review" { span #waiting .count {} }
+                    }
+                }
+            }
+            .extras { a href="/new" data-key="n" { "+ New note" } a href="/import" { "↑ Import" } }
+        }
+        main #main tabindex="-1" { (body) }
+        a #keep .button.primary hidden data-key="k" { "Keep as a note " kbd { "K" } }
+        #uploads .uploads aria-live="polite" {}
+    }
+}
+
+fn document(title: &str, body: Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · Wellkept" }
+                link rel="icon" href="/icon.svg";
+                link rel="stylesheet" href="/style.css";
+                script type="module" src="/app.js" {}
+            }
+            body { (body) }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Briefs, laid out for a person, and previewed exactly as an agent would get them.
+
+use anyhow::Result;
+use maud::{Markup, html};
+use wellkept_core::{Brief, BriefSection, Filter, Item, Standing, counted, visible};
+
+use crate::commands::briefs::Aim;
+use crate::web::html::items::{badges, voice};
+use crate::web::html::words::name;
+use crate::web::html::{empty, forms, notices};
+use crate::web::visit::{Reply, Visit};
+
+const LINE_LETTERS: usize = 200;
+
+pub(super) fn sections(visit: &Visit, brief: &Brief, unfolded: usize) -> Markup {
+    let omitted: Vec<String> = brief.omitted.iter().map(|omitted| counted(omitted.count, &omitted.kind)).collect();
+    let (first, rest) = brief.sections.split_at(unfolded.min(brief.sections.len()));
+    let left_out = html! { @if !omitted.is_empty() { p.aside { "Left out: " (omitted.join(", ")) "." } } };
+    html! {
+        .brief {
+            @for part in first { (section(visit, brief, part)) }
+            @if rest.is_empty() { (left_out) } @else {
+                details.fold {
+                    summary { "The rest of the brief" }
+                    @for part in rest { (section(visit, brief, part)) }
+                    (left_out)
+                }
+            }
+        }
+    }
+}
+
+fn section(visit: &Visit, brief: &Brief, section: &BriefSection) -> Markup {
+    html! {
+        h3.label { (section.title) }
+        ul {
+            @for remark in &section.remarks { li.remark { (visit.sentence(remark)) } }
+            @for item in &brief.items { @if section.citations.contains(&item.citation) { (line(visit, item)) } }
+        }
+    }
+}
+
+fn line(visit: &Visit, item: &Item) -> Markup {
+    let is_plain = item.standing == Standing::Accepted && item.flags.is_empty();
+    html! {
+        li {
+            a.words href=(visit.address(item)) { (name(item, LINE_LETTERS)) }
+            " "
+            span.byline {
+                @if !is_plain { (badges(item)) }
+                @if item.conversation.is_some() { span.fact { (voice(item)) } }
+                @if let Some(at) = item.at { span.fact { (visit.date(at)) } }
+            }
+        }
+    }
+}
+
+pub(super) fn preview(visit: &Visit) -> Result<Reply> {
+    let field = |name| visit.fields.get(name);
+    let projects = [vec![String::new()], visit.projects(&Filter::default())?].concat();
+    let body = html! {
+        p.eyebrow { a href="/admin" { "Admin" } }
+        h1 { "Preview a brief" }
+        form.filters action="/brief" {
+            .wide { (forms::line("purpose", "The work at hand", field("purpose"))) }
+            (forms::choice("for", "Depth", &["orient", "plan", "edit", "audit", "correct"], field("for")))
+            (forms::choice("project", "Project", &projects, field("project")))
+            (forms::input("number", "budget", "Tokens", field("budget").or(Some("2000"))))
+            button.primary { "Compose" }
+        }
+        @match field("purpose") {
+            Some(purpose) => (composed(visit, purpose)?),
+            None => (empty("What would an agent be told?", html! { "Describe a piece of work. A preview is not logged as given." })),
+        }
+    };
+    Reply::page("Preview a brief", body)
+}
+
+fn composed(visit: &Visit, purpose: &str) -> Result<Markup> {
+    let mut ask = visit.fields.parse::<Aim>()?.ask(purpose.to_owned(), visit.fields.owned("space"), visit.clock())?;
+    (ask.preview, ask.explain) = (true, true);
+    let brief = visit.context(&ask)?;
+    Ok(html! {
+        (notices(&brief.notices))
+        section.panel { (sections(visit, &brief, usize::MAX)) }
+        details.fold { summary { "Word for word, about " (counted(brief.tokens, "token")) } pre { (visible(&brief.text)) } }
+        details.fold {
+            summary { "Why each candidate was taken or left" }
+            ul {
+                @for verdict in &brief.explanation {
+                    li { (visit.sentence(&format!("{} {}: {}", if verdict.taken { "Took" } else { "Left" }, verdict.citation, verdict.why))) }
+                }
+            }
+        }
+    })
+}

@@ -1,0 +1,117 @@
+//! Bringing history and documents in from the browser.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{StatusCode, Uri};
+use axum::response::Response;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use maud::{Markup, html};
+use wellkept_core::{Imported, Problem, Uploaded, counted, visible};
+
+use super::spaces::names;
+use super::{answer, failure};
+use crate::flags::Usage;
+use crate::web::fields::Fields;
+use crate::web::html::forms::button;
+use crate::web::html::notices;
+use crate::web::html::words::message;
+use crate::web::visit::{App, Reply, Visit};
+use crate::web::{Shared, lock, status_of};
+
+const MOST_GIGABYTES: usize = 3;
+const MOST_PROBLEMS: usize = 10;
+
+pub(super) fn show(visit: &Visit) -> Result<Reply> {
+    let body = html! {
+        h1 { "Import" }
+        section.dropzone {
+            h2 { "Drop a file here, or on any page" }
+            p { "A ChatGPT or Claude.ai export, a transcript, or a document to keep whole. Secrets are taken out first." }
+            .filters {
+                label { span { "Or choose files" } input #files type="file" multiple; }
+                label { span { "Into the space" } select #into { option value="" { "Where it belongs" } @for name in names(visit)? { option { (name) } } } }
+            }
+        }
+        section.panel {
+            h2 { "Your tools' own history" }
+            p { "Finds the conversations that Claude Code, Codex and the others keep on this machine. Nothing is imported twice." }
+            (button("/admin", "import", "Find and import it"))
+        }
+    };
+    Reply::page("Import", body)
+}
+
+pub(super) fn progress(visit: &Visit) -> Result<Reply> {
+    Ok(Reply::Part(html! { (lock(&visit.app.progress)) }))
+}
+
+/// The body is the file itself. It passes through a private folder that goes when the request ends.
+pub(super) async fn upload(State(app): Shared<App>, uri: Uri, body: Body) -> Response {
+    let fields = Fields::decode(uri.query().unwrap_or_default().as_bytes());
+    match receive(&fields, body).await {
+        Ok((_folder, copy)) => {
+            let visit = Visit { app, path: uri.path().to_owned(), subject: String::new(), fields };
+            answer(visit, move |visit| take_in(visit, &copy)).await
+        }
+        Err(error) if error.is::<LengthLimitError>() => {
+            let message = format!("a dropped file is at most {MOST_GIGABYTES} GB. Give a larger one to `kept import`.");
+            failure(StatusCode::PAYLOAD_TOO_LARGE, &message)
+        }
+        Err(error) => failure(status_of(&error), &format!("{error:#}")),
+    }
+}
+
+async fn receive(fields: &Fields, body: Body) -> Result<(tempfile::TempDir, PathBuf)> {
+    let Some(name) = Path::new(fields.need("name")?).file_name() else {
+        bail!(Usage("the file has no name. Rename it and drop it again.".to_owned()));
+    };
+    let (folder, mut body) = (tempfile::tempdir()?, Limited::new(body, MOST_GIGABYTES << 30));
+    let copy = folder.path().join(name);
+    let mut file = std::fs::File::create(&copy)?;
+    while let Some(frame) = body.frame().await {
+        let frame = frame.map_err(|cause| {
+            cause.downcast::<LengthLimitError>().map_or_else(anyhow::Error::from_boxed, |limit| (*limit).into())
+        })?;
+        file.write_all(&frame.into_data().unwrap_or_default())?;
+    }
+    Ok((folder, copy))
+}
+
+fn take_in(visit: &Visit, copy: &Path) -> Result<Reply> {
+    let mut tell = |so_far: &Imported| *lock(&visit.app.progress) = format!("{} so far", counted(so_far.turns, "turn"));
+    let uploaded = visit.upload(copy, visit.fields.get("space"), &mut tell);
+    lock(&visit.app.progress).clear();
+    Ok(Reply::Part(match uploaded? {
+        Uploaded::History(imported) => report(&imported),
+        Uploaded::Document(item) => html! { p { "Kept " (visit.mention(&item)) " as a document." } },
+        Uploaded::Refused(refusals) => problems(&refusals),
+    }))
+}
+
+pub(super) fn report(imported: &Imported) -> Markup {
+    html! {
+        p {
+            "Sealed " (counted(imported.turns, "new turn")) ", with "
+            a href="/library?tab=conversations" { (counted(imported.conversations, "new conversation")) } "."
+            @if imported.proposals > 0 { " " a href="/review" { (counted(imported.proposals, "proposal")) } " to review." }
+        }
+        (notices(&imported.notices))
+        (problems(&imported.problems))
+    }
+}
+
+fn problems(problems: &[Problem]) -> Markup {
+    html! {
+        @for problem in problems.iter().take(MOST_PROBLEMS) {
+            p.failure {
+                (visible(&Path::new(&problem.path).file_name().unwrap_or_default().to_string_lossy()))
+                @if let Some(line) = problem.line { ", line " (line) } ": " (message(&problem.message))
+            }
+        }
+        @if problems.len() > MOST_PROBLEMS { p.aside { "And " (problems.len() - MOST_PROBLEMS) " more; " code { "kept import" } " lists them all." } }
+    }
+}

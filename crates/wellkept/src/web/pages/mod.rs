@@ -1,0 +1,141 @@
+//! The owner's pages. Each is a function from a visit to a reply.
+
+mod admin;
+mod brief;
+mod conversation;
+mod correct;
+mod document;
+mod door;
+mod forget;
+mod graph;
+mod home;
+mod import;
+mod library;
+mod note;
+mod review;
+mod search;
+mod space;
+mod spaces;
+mod upkeep;
+mod wiki;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::{Path, State};
+use axum::http::{StatusCode, Uri, header};
+use axum::middleware::from_fn_with_state;
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::routing::{MethodFilter, get, on, post};
+use wellkept_core::{Error, ItemType, Places, Secret, Vault};
+
+use self::door::Door;
+use super::fields::Fields;
+use super::html::layout;
+use super::visit::{App, Reply, Visit};
+use super::{Shared, blocking, status_of};
+use crate::flags::Usage;
+
+type Page = fn(&Visit) -> Result<Reply>;
+
+const READS: &[(&str, Page)] = &[
+    ("/", home::show),
+    ("/review", review::show),
+    ("/review/count", review::count),
+    ("/search", search::show),
+    ("/library", library::show),
+    ("/show/{subject}", show),
+    ("/new", correct::blank),
+    ("/link/{subject}", correct::choose_link),
+    ("/forget/{subject}", forget::preview),
+    ("/spaces", spaces::list),
+    ("/spaces/{subject}", space::show),
+    ("/admin", admin::show),
+    ("/brief", brief::preview),
+    ("/import", import::show),
+    ("/import/progress", import::progress),
+];
+
+const WRITES: &[(&str, Page)] = &[
+    ("/review", review::decide),
+    ("/new", correct::write),
+    ("/show/{subject}", correct::change),
+    ("/forget/{subject}", forget::confirm),
+    ("/spaces", spaces::create),
+    ("/spaces/{subject}", spaces::change),
+    ("/admin", admin::act),
+];
+
+/// These hold nothing of the vault's, so the locked door can use them too.
+const ASSETS: [(&str, &str, &str); 3] = [
+    ("/style.css", "text/css; charset=utf-8", include_str!("../assets/style.css")),
+    ("/app.js", "text/javascript; charset=utf-8", include_str!("../assets/app.js")),
+    ("/icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
+];
+
+pub(super) fn router(vault: &Vault, places: Places, key: Secret, port: u16) -> Router {
+    // The folder that the server happened to start in is no project of the pages'.
+    let person = vault.person(None);
+    let app = Arc::new(App { person, places, previews: Default::default(), progress: Default::default() });
+    let mut router = Router::new().route("/import", post(import::upload)).fallback(handler(missing));
+    for (method, pages) in [(MethodFilter::GET, READS), (MethodFilter::POST, WRITES)] {
+        router = pages.iter().fold(router, |router, (path, page)| router.route(path, on(method, handler(*page))));
+    }
+    router = router.layer(from_fn_with_state(Arc::new(Door::new(key, port)), door::admit));
+    for (path, media, text) in ASSETS {
+        router = router.route(path, get(([(header::CONTENT_TYPE, media)], text)));
+    }
+    router.with_state(app)
+}
+
+type Request = (Shared<App>, Option<Path<String>>, Uri, Bytes);
+
+fn handler(page: Page) -> impl Fn(Request) -> Answer + Clone {
+    move |(State(app), subject, uri, form)| {
+        let fields = Fields::decode(&[uri.query().unwrap_or_default().as_bytes(), b"&", &form].concat());
+        let subject = subject.map(|Path(subject)| subject).unwrap_or_default();
+        Box::pin(answer(Visit { app, path: uri.path().to_owned(), subject, fields }, page))
+    }
+}
+
+type Answer = std::pin::Pin<Box<dyn Future<Output = Response> + Send>>;
+
+async fn answer(visit: Visit, page: impl FnOnce(&Visit) -> Result<Reply> + Send + 'static) -> Response {
+    let respond = move || {
+        Ok(match page(&visit)? {
+            Reply::Page { title, body } => Html(layout::page(&visit, &title, body).into_string()).into_response(),
+            Reply::Part(part) => Html(part.into_string()).into_response(),
+            Reply::Go(url) => Redirect::to(&url).into_response(),
+        })
+    };
+    blocking(respond).await.unwrap_or_else(|error| failure(status_of(&error), &format!("{error:#}")))
+}
+
+fn failure(status: StatusCode, message: &str) -> Response {
+    (status, Html(layout::failure(status, message).into_string())).into_response()
+}
+
+fn missing(_: &Visit) -> Result<Reply> {
+    Err(Error::NotFound("there is no such page. Try a search.".to_owned()).into())
+}
+
+fn unknown_act(act: &str) -> anyhow::Error {
+    Usage(format!("{act:?} is nothing that can be done here. Reload the page.")).into()
+}
+
+/// Opens whatever a citation names.
+fn show(visit: &Visit) -> Result<Reply> {
+    let mut filter = visit.filter(conversation::TURNS)?;
+    filter.limit = Some(conversation::TURNS);
+    let shown = visit.show(&visit.subject, &filter)?;
+    match shown.item.item_type {
+        ItemType::Note => note::show(visit, &shown),
+        ItemType::Conversation => conversation::show(visit, &shown, filter.offset, None),
+        ItemType::Turn => conversation::around(visit, &shown.item),
+        ItemType::Document | ItemType::Passage => document::show(visit, shown),
+        ItemType::Space => Ok(Reply::Go(super::html::space_url(&shown.item.space))),
+        _ => missing(visit),
+    }
+}

@@ -1,0 +1,127 @@
+//! The spaces, and making and changing them.
+
+use anyhow::Result;
+use maud::{Markup, html};
+use wellkept_core::{Audience, Filter, Found, Listing, SpaceFacts, SpaceSettings, Token, visible};
+
+use super::{unknown_act, upkeep};
+use crate::commands::token::rights;
+use crate::web::html::forms::{line, required, submit};
+use crate::web::html::space_url;
+use crate::web::visit::{Reply, Visit};
+
+pub(super) fn names(visit: &Visit) -> Result<Vec<String>> {
+    Ok(visit.list(Listing::Spaces, &Filter::default())?.items.into_iter().map(|space| space.space).collect())
+}
+
+/// With the retired ones.
+pub(super) fn all(visit: &Visit) -> Result<Found> {
+    let mut filter = Filter::default();
+    filter.all = true;
+    Ok(visit.list(Listing::Spaces, &filter)?)
+}
+
+pub(super) fn list(visit: &Visit) -> Result<Reply> {
+    let spaces = all(visit)?.items;
+    let body = html! {
+        h1 { "Spaces" }
+        .tiles {
+            @for space in spaces.iter().filter_map(|item| item.charter.as_deref()) {
+                a.panel href=(space_url(&space.name)) { h2 { (space.name) } p { (visible(&space.purpose)) } (readers(space)) }
+            }
+        }
+        form.stack.panel.narrow method="post" action="/spaces" {
+            h2 { "A new space" }
+            (required("purpose", "What is it for?"))
+            (audience(Audience::Internal))
+            details.fold {
+                summary { "It is named after the first long word of that, unless you choose" }
+                (line("name", "One word to call it by", None))
+            }
+            (submit("create", "Create the space"))
+        }
+    };
+    Reply::page("Spaces", body)
+}
+
+pub(super) fn readers(space: &SpaceFacts) -> Markup {
+    html! {
+        p.byline {
+            @if space.retired { span.badge.plain { "Retired" } }
+            @if space.audience == Audience::Public { span.badge.proposed { "Public" } }
+            span.fact {
+                @match (&space.notebook_of, space.open_to_agents && !space.retired) {
+                    (_, false) => "Closed to agents",
+                    (Some(agent), true) => { "You and " (agent) },
+                    (None, true) => "You and your agents",
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn audience(chosen: Audience) -> Markup {
+    let choices = [
+        (Audience::Internal, "Me and my agents"),
+        (Audience::Public, "Outsiders too, by a token. It can hold no conversations."),
+    ];
+    html! {
+        fieldset {
+            legend { "Who may read it?" }
+            @for (audience, words) in choices {
+                label.switch { input type="radio" name="audience" value=(audience) checked[audience == chosen]; span { (words) } }
+            }
+        }
+    }
+}
+
+pub(super) fn create(visit: &Visit) -> Result<Reply> {
+    let mut settings = SpaceSettings::default();
+    (settings.purpose, settings.audience) =
+        (visit.fields.owned("purpose"), Some(visit.fields.need("audience")?.parse()?));
+    let purpose = visit.fields.need("purpose")?;
+    let long_word = purpose.split(|letter: char| !letter.is_alphanumeric()).find(|word| word.chars().count() > 3);
+    let name = visit.fields.get("name").or(long_word).unwrap_or(purpose);
+    Reply::done(&space_url(&visit.create_space(name, &settings)?.space), "saved")
+}
+
+pub(super) fn change(visit: &Visit) -> Result<Reply> {
+    let (fields, space, mut settings) = (&visit.fields, visit.subject.as_str(), SpaceSettings::default());
+    let words = |name| Some(fields.owned(name).unwrap_or_default());
+    let projects = |name| Some(fields.all(name).into_iter().map(str::to_owned).collect());
+    let back = |tab| Reply::done(&format!("{}?tab={tab}", space_url(space)), "saved");
+    match fields.need("act")? {
+        "guidance" => {
+            (settings.purpose, settings.guidance) = (words("purpose"), words("guidance"));
+            visit.change_space(space, &settings)?;
+            back("guidance")
+        }
+        "access" => {
+            (settings.audience, settings.open_to_agents) =
+                (Some(fields.need("audience")?.parse()?), Some(fields.get("agents").is_some()));
+            (settings.limited_to, settings.routed) = (projects("limited_to"), projects("routed"));
+            settings.retired = Some(fields.get("retired").is_some());
+            visit.change_space(space, &settings)?;
+            back("access")
+        }
+        "grant" => grant(visit),
+        "revoke" => visit.revoke_token(fields.need("token_name")?).map_err(Into::into).and_then(|()| back("access")),
+        "upkeep" => upkeep::save(visit).and_then(|()| back("sleep")),
+        other => Err(unknown_act(other)),
+    }
+}
+
+fn grant(visit: &Visit) -> Result<Reply> {
+    let mut wanted = Token::default();
+    (wanted.name, wanted.spaces) = (visit.fields.need("name")?.to_owned(), vec![visit.subject.clone()]);
+    wanted.verbs = visit.fields.all("verb").into_iter().map(str::parse).collect::<Result<_, _>>()?;
+    wanted.public = visit.fields.get("public").is_some();
+    let (token, secret) = visit.grant_token(&wanted)?;
+    let body = html! {
+        h1 { "Copy this token now" }
+        p.lead { (token.name) " " (rights(&token)) ". Only its hash is kept, so it cannot be shown again." }
+        pre.select { (secret) }
+        p { a.button href={ (visit.path) "?tab=access" } { "I have copied it" } }
+    };
+    Reply::page("A new token", body)
+}

@@ -1,0 +1,79 @@
+//! One request from the owner's browser, and what a page may answer.
+
+use std::collections::VecDeque;
+use std::ops::Deref;
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use maud::Markup;
+use wellkept_core::{Filter, Forgetting, Person, Places};
+
+use super::fields::Fields;
+use crate::flags::Narrowing;
+
+/// What the pages share. The vault is read afresh for each request.
+pub(super) struct App {
+    pub person: Person,
+    pub places: Places,
+    /// The latest previews of forgetting, by ticket, so that what is destroyed is what was shown.
+    pub previews: Mutex<VecDeque<(String, Forgetting)>>,
+    /// How far the import of a dropped file has come.
+    pub progress: Mutex<String>,
+}
+
+#[derive(Clone)]
+pub(super) struct Visit {
+    pub app: Arc<App>,
+    pub path: String,
+    /// The citation or space that the path names, if any.
+    pub subject: String,
+    /// The query, or the form.
+    pub fields: Fields,
+}
+
+pub(super) enum Reply {
+    Page {
+        title: String,
+        body: Markup,
+    },
+    /// For the script to put into a page.
+    Part(Markup),
+    Go(String),
+}
+
+impl Reply {
+    pub(super) fn page(title: &str, body: Markup) -> Result<Self> {
+        Ok(Self::Page { title: title.to_owned(), body })
+    }
+
+    /// Goes to `url`, where the layout says what was done.
+    pub(super) fn done(url: &str, what: &str) -> Result<Self> {
+        Ok(Self::Go(format!("{url}{}done={what}", if url.contains('?') { '&' } else { '?' })))
+    }
+}
+
+impl Deref for Visit {
+    type Target = Person;
+
+    fn deref(&self) -> &Person {
+        &self.app.person
+    }
+}
+
+impl Visit {
+    /// What the query asks for. It takes one more than a `page`, to tell whether another follows.
+    pub(super) fn filter(&self, page: usize) -> Result<Filter> {
+        let mut filter = self.fields.parse::<Narrowing>()?.filter(self.fields.get("space"), self.clock())?;
+        filter.limit = Some(page + 1);
+        Ok(filter)
+    }
+
+    /// The time that the owner is looking from, which links carry along.
+    pub(super) fn moment(&self) -> Fields {
+        self.fields.only(&["as_of", "known_at"])
+    }
+
+    pub(super) fn moment_filter(&self) -> Result<Filter> {
+        self.moment().parse::<Narrowing>()?.filter(None, self.clock())
+    }
+}

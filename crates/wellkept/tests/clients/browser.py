@@ -1,0 +1,130 @@
+"""Goes through a morning in the web app, in headless Chromium: browser.py OWNER_LINK SEARCH_PATH."""
+
+import os
+import re
+import shutil
+import sys
+
+from playwright.sync_api import Page, expect, sync_playwright
+
+PATIENCE_MS = 60_000
+
+
+def review(page: Page) -> None:
+    """Decides on three proposals by keyboard alone, in whatever order they are ranked."""
+    claim = page.locator(".statement")
+    page.keyboard.press("r")
+    expect(page.get_by_text("3 to go")).to_be_visible()
+    page.wait_for_load_state()
+    first = claim.inner_text()
+    page.keyboard.press("a")
+    expect(page.get_by_text("2 to go")).to_be_visible()
+    page.keyboard.press("u")
+    expect(claim).to_have_text(first)
+    page.keyboard.press("s")
+    page.get_by_role("link", name="1 skipped").click()
+    expect(claim).to_have_text(first)
+    page.wait_for_load_state()
+
+    for _ in range(3):
+        words = claim.inner_text()
+        if "Brindle" in words:
+            expect(page.locator(".grounds mark")).to_have_text("45 days, not 30")
+            page.keyboard.press("a")
+        elif "pigeon" in words:
+            page.keyboard.press("r")
+            page.keyboard.type("A joke, as all are aware\n")
+        else:
+            page.keyboard.press("e")
+            page.keyboard.press("ControlOrMeta+a")
+            page.keyboard.type("Ovens are cleaned on Sundays")
+            page.keyboard.press("Control+Enter")
+        expect(claim.filter(has_text=words)).to_have_count(0)
+    expect(page.get_by_text("All clear")).to_be_visible()
+
+
+def search_down_to_the_quote(page: Page) -> None:
+    page.keyboard.press("/")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    page.wait_for_load_state()
+    page.keyboard.type("brindle")
+    page.locator("#results a.note").click()
+    page.get_by_role("link", name="45 days, not 30", exact=True).click()
+    expect(page.locator("#cited mark")).to_have_text("45 days, not 30")
+    expect(page.get_by_text("Seal checked")).to_be_visible()
+    page.wait_for_load_state()
+
+
+def keep_a_selection(page: Page) -> None:
+    """The selection begins after a letter of two bytes and crosses emphasis."""
+    page.evaluate(
+        """() => {
+            const runs = document.querySelectorAll("#cited [data-from]");
+            getSelection().setBaseAndExtent(runs[0].firstChild, 5, runs[2].firstChild, 4);
+        }"""
+    )
+    page.get_by_role("link", name="Keep as a note").click()
+    expect(page.locator("blockquote")).to_have_text("crème: **Brindle** pay")
+    page.get_by_role("textbox", name="One claim").fill("Our customer takes coffee")
+    page.get_by_role("button", name="Keep it").click()
+    expect(page.get_by_role("status")).to_have_text("Kept.")
+
+
+def correct(page: Page) -> None:
+    page.get_by_role("link", name="Library").click()
+    page.get_by_role("link", name="Brindle pay on 45 days").click()
+    page.locator("summary", has_text="Supersede").click()
+    claim = page.get_by_label("What holds instead?")
+    claim.fill(" ")
+    page.get_by_role("button", name="Supersede").click()
+    expect(page.get_by_role("alert")).to_contain_text("missing")
+    claim.fill("Brindle pay on 60 days")
+    page.get_by_role("button", name="Supersede").click()
+    expect(page.locator(".statement")).to_have_text("Brindle pay on 60 days")
+    page.locator(".particulars").get_by_role("link", name="45 days").click()
+    expect(page.locator(".note .badge").first).to_have_text("Superseded")
+
+
+def forget(page: Page) -> None:
+    page.get_by_role("link", name="45 days, not 30", exact=True).click()
+    page.locator("#cited").get_by_role("link", name="Forget").click()
+    expect(page.get_by_text("Our customer takes coffee", exact=True)).to_be_visible()
+    page.get_by_label("Forget it all the same").check()
+    page.get_by_role("button", name="Forget for good").click()
+    expect(page.get_by_role("heading", name="Forgotten")).to_be_visible()
+
+
+def drop_a_document(page: Page) -> None:
+    page.evaluate(
+        """() => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File(["# Rota\\n\\nMondays are early."], "rota.md"));
+            document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+        }"""
+    )
+    page.locator("#uploads").get_by_role("link", name="Rota").click()
+    expect(page.locator(".paper")).to_contain_text("Mondays are early.")
+
+
+def main(link: str, search_path: str) -> None:
+    os.environ["PATH"] = search_path
+    chromium = shutil.which("chromium")
+    assert chromium, "chromium is not on PATH"
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        # Chromium refuses to start its sandbox as root.
+        page = playwright.chromium.launch(executable_path=chromium, chromium_sandbox=os.geteuid() != 0).new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        faults: list[str] = []
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: faults.extend(re.findall(".*Content Security Policy.*", line.text)))
+        page.goto(link)
+        assert "token" not in page.url
+        assert page.evaluate("document.cookie") == ""
+        for step in (review, search_down_to_the_quote, keep_a_selection, correct, forget, drop_a_document):
+            step(page)
+        assert not faults, faults
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

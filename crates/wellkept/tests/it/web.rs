@@ -1,0 +1,222 @@
+//! The owner's pages: who gets in, and what they show.
+
+use crate::home::{Home, text};
+use crate::served::{Served, request};
+
+const HOSTILE: &str = "<script>alert(1)</script><img src=x> ![i](https://example.com/i.png) [a](javascript:alert(1))";
+const WRITES: [&str; 8] =
+    ["/review", "/new", "/show/n-0", "/forget/n-0", "/spaces", "/spaces/personal", "/admin", "/import"];
+
+/// Fills every place that takes words with markup, and returns the address of every page.
+fn furnish(home: &Home) -> Vec<String> {
+    home.converse("chat", &[format!("Ovens {HOSTILE}"), "Noted".to_owned()]);
+    home.write("ovens.md", format!("# Ovens <img src=x>\n\n{HOSTILE}"));
+    let document = home.json(&["add", "ovens.md"])["items"][0]["id"].as_str().unwrap().to_owned();
+    let turn = home.turn_with("ovens");
+    let note =
+        home.note_id(&[HOSTILE, "--kind", "decision", "--rationale", HOSTILE, "--cite", &turn, "--project", "shop"]);
+    home.note_id(&[&format!("New {HOSTILE}"), "--supersedes", &note, "--cite", &turn, "--propose"]);
+    home.run(&["space", "change", "personal", "--purpose", HOSTILE, "--guidance", HOSTILE]);
+    home.run(&["sleep"]);
+    home.run(&["resume"]);
+    let fixed = "/ /review /review/count /search /search?q=ovens /search?q=ovens&by=meaning&part=1 /new /spaces /brief \
+        /brief?purpose=ovens /import /import/progress /spaces/personal?page=index.md";
+    let tabs = [
+        ("library", "notes conversations documents proposals"),
+        ("spaces/personal", "files guidance access index sleep"),
+        ("admin", "indexes sleep spending given ledger"),
+    ];
+    let tabs = tabs.iter().flat_map(|(page, tabs)| tabs.split(' ').map(move |tab| format!("/{page}?tab={tab}")));
+    let things = [&note, &turn, &document].map(|id| ["/show/", "/forget/", "/link/"].map(|page| format!("{page}{id}")));
+    fixed
+        .split(' ')
+        .map(str::to_owned)
+        .chain(tabs)
+        .chain(things.concat())
+        .chain([format!("/new?cite={turn}")])
+        .collect()
+}
+
+#[test]
+fn no_page_opens_without_the_owners_cookie() {
+    let home = Home::new();
+    let (pages, token) = (furnish(&home), home.token(&["bot", "--public"]));
+    let served = Served::start(&home, &[]);
+    let (name, bearer) = (served.cookie.split('=').next().unwrap(), format!("Bearer {token}"));
+    let (wrong, public) = (format!("{name}=kept_wrong"), format!("{name}={token}"));
+    let routes = pages.iter().map(|page| ("GET", page.as_str())).chain(WRITES.map(|path| ("POST", path)));
+    for (method, path) in
+        routes.chain([("GET", "/?token=wrong"), ("GET", &*format!("/?token={token}")), ("GET", "/nowhere")])
+    {
+        for offer in [("accept", "*/*"), ("cookie", &wrong), ("cookie", &public), ("authorization", &bearer)] {
+            let answer = request(method, &format!("{}{path}", served.origin), &[offer, ("origin", &served.origin)], "");
+            assert!(answer.status == 401 && !answer.text.contains("Ovens"), "{method} {path}: {}", answer.status);
+        }
+        let elsewhere = request(method, &format!("{}{path}", served.api), &[("cookie", &served.cookie)], "");
+        assert_eq!(elsewhere.status, 404, "{method} {path}");
+    }
+    let cookie = request("GET", &served.link, &[], "").header("set-cookie").to_owned();
+    assert!(cookie.contains("HttpOnly") && cookie.contains("SameSite=Strict"));
+}
+
+#[test]
+fn other_hosts_origins_and_proxies_are_refused() {
+    let home = Home::new();
+    let served = Served::start(&home, &["--host", "memory.example"]);
+    let write = |headers: &[(&str, &str)]| {
+        let headers = [&[("cookie", served.cookie.as_str())], headers].concat();
+        request("POST", &format!("{}/new", served.origin), &headers, "text=Forged").status
+    };
+    let own = ("origin", served.origin.as_str());
+    let forgeries: [&[_]; 6] = [
+        &[],
+        &[("origin", "null")],
+        &[("origin", "http://127.0.0.1:1")],
+        &[("host", "memory.example"), ("origin", "http://memory.example")],
+        &[own, ("x-forwarded-for", "192.0.2.1")],
+        &[own, ("forwarded", "for=192.0.2.1")],
+    ];
+    assert_eq!(forgeries.map(write), [403; 6]);
+    assert!(home.json(&["list", "notes"])["items"][0].is_null());
+    assert_eq!(write(&[own]), 303);
+
+    let headers = [("host", "memory.example"), ("host", "other.example"), ("origin", "https://other.example")];
+    assert_eq!(
+        headers.map(|header| request("POST", &format!("{}/mcp", served.api), &[header], "").status),
+        [401, 403, 403]
+    );
+}
+
+#[test]
+fn stored_text_is_markup_on_no_page() {
+    let home = Home::new();
+    let (pages, served) = (furnish(&home), Served::start(&home, &[]));
+    for path in pages {
+        let answer = served.get(&path);
+        assert_eq!(answer.status, 200, "{path}: {}", answer.text);
+        assert!(answer.header("content-security-policy").starts_with("default-src 'none'; script-src 'self';"));
+        for markup in ["<script>", "<img src=x", "src=\"http", "href=\"javascript"] {
+            assert!(!answer.text.contains(markup), "{markup} in {path}");
+        }
+    }
+}
+
+#[test]
+fn an_empty_vault_has_every_page_and_changes_appear_without_a_restart() {
+    let home = Home::new();
+    let served = Served::start(&home, &[]);
+    for path in [
+        "/review",
+        "/search?q=a",
+        "/library",
+        "/spaces/personal",
+        "/spaces/personal?tab=sleep",
+        "/admin",
+        "/brief?purpose=a",
+    ] {
+        served.page(path);
+    }
+    assert!(served.page("/").contains("Nothing is kept yet"));
+    home.note_id(&["Rye needs a longer proof"]);
+    assert!(served.page("/library").contains("Rye needs a longer proof"));
+    assert_eq!(
+        ["/nowhere", "/show/n-0", "/show/%3F", "/library?offset=x"].map(|path| served.get(path).status),
+        [404, 404, 400, 400]
+    );
+}
+
+#[test]
+fn a_long_conversation_is_paged_and_opens_at_the_cited_turn() {
+    let home = Home::new();
+    home.converse("long", &(0..130).map(|number| format!("Batch loaf{number}.")).collect::<Vec<_>>());
+    let (served, turn) = (Served::start(&home, &[]), home.turn_with("loaf70"));
+    let page = served.page(&format!("/show/{turn}:6-12"));
+    assert!(page.contains("<mark>loaf70</mark>") && page.contains("Seal checked") && page.contains("offset=110"));
+    assert_eq!(page.matches("<article").count(), 50);
+}
+
+#[test]
+fn a_note_can_be_corrected_in_every_way() {
+    let home = Home::new();
+    let [note, other] =
+        [["Order flour", "--kind", "thread"], ["Flour is dear", "--kind", "fact"]].map(|words| home.note_id(&words));
+    let (served, path) = (Served::start(&home, &[]), format!("/show/{note}"));
+    served.submit("/spaces", "purpose=My+work&audience=internal");
+    let changes = [
+        ("act=reword&text=Order+rye+flour", "Order rye flour"),
+        (&format!("act=link&relation=depends-on&target={other}"), "Flour is dear"),
+        ("act=park&rationale=Too+dear&when=harvest", "Parked"),
+        ("act=attend&attention=dormant&reason=Not+now", "Not now"),
+        ("act=move&space=work", "in work"),
+        ("act=close&outcome=Ordered+today", "Ordered today"),
+        ("act=revoke&reason=Never+mind", "Never mind"),
+        ("act=undo", "Accepted"),
+    ];
+    for (form, words) in changes {
+        assert!(served.submit(&path, form).contains(words), "{form}");
+    }
+    assert_eq!(served.post(&path, "act=revoke&reason=+").status, 400);
+}
+
+#[test]
+fn a_space_and_the_machinery_can_be_set() {
+    let home = Home::new();
+    home.note_id(&["Rye needs a longer proof"]);
+    let (served, space) = (Served::start(&home, &[]), "/spaces/personal");
+    assert!(served.submit(space, "act=guidance&purpose=Mine&guidance=Be+brief").contains("Be brief"));
+    assert!(served.submit(space, "act=upkeep&waiting_notes=7").contains("value=\"7\""));
+    assert!(served.submit("/admin", "act=sleep&space=personal").contains("<td>Sleep"));
+    assert!(served.submit("/admin", "act=pause").contains("Resume embedding"));
+    for act in ["resume", "rebuild", "redo", "resume-sleep&space=personal"] {
+        served.submit("/admin", &format!("act={act}"));
+    }
+    let granted = served.post(space, "act=grant&name=bot&verb=read").text;
+    let token = &granted[granted.find("kept_").unwrap()..][..69];
+    let reads = || served.call(token, "/api/v1/search?q=rye", "");
+    assert!(reads().text.contains("longer proof"));
+    assert!(served.submit(space, "act=access&audience=internal").contains("Closed to agents"));
+    assert!(!reads().text.contains("longer proof"));
+    served.submit(space, "act=revoke&token_name=bot");
+    assert_eq!(reads().status, 401);
+}
+
+#[test]
+fn a_dropped_file_becomes_a_conversation_a_document_or_a_clear_refusal() {
+    let home = Home::new();
+    let served = Served::start(&home, &[]);
+    let drops = [
+        ("chat.jsonl", r#"{"conversation": "c", "role": "user", "text": "Hello"}"#, "1 new turn"),
+        ("..%2Fplan.md", "# The plan\n\nFirst.", "The plan"),
+        ("plan.md", "# The plan\n\nSecond.", "The plan"),
+        ("export.zip", "not a zip", "export.zip"),
+        ("photo.png", "\0", "not text"),
+    ];
+    for (name, contents, words) in drops {
+        let answer = served.post(&format!("/import?name={name}"), contents);
+        assert!(answer.text.contains(words), "{name}: {}", answer.text);
+    }
+    let documents = home.json(&["list", "documents"])["items"].clone();
+    assert_eq!((&documents[0]["path"], documents[1].is_null()), (&"plan.md".into(), true));
+    assert!(home.run(&["search", "second"]).contains("Second."));
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright, which .ci/slow-tests installs"]
+fn a_browser_reviews_searches_corrects_and_forgets() {
+    let home = Home::new();
+    home.converse("chat", &["Café crème: **Brindle** pay on 45 days, not 30. The gate code is quokka.", "Noted."]);
+    let turn = home.turn_with("Brindle");
+    home.note_id(&["Brindle pay on 45 days", "--cite", &turn, "--quote", "45 days, not 30", "--propose"]);
+    home.note_id(&["Invoices go by pigeon", "--propose"]);
+    home.note_id(&["Ovens are cleand on Sundays", "--propose"]);
+    home.run(&["sleep", "--space", "personal", "--unattended", "off"]);
+    let (served, path) = (Served::start(&home, &[]), std::env::var("PATH").unwrap());
+    let output = home.python("browser.py", &[&served.link, &path]);
+    assert!(output.status.success(), "{}", text(&output.stderr));
+
+    let notes = home.run(&["list", "notes", "--all"]);
+    for words in ["Ovens are cleaned on Sundays", "Brindle pay on 60 days", "rejected", "superseded"] {
+        assert!(notes.contains(words), "{words} in {notes}");
+    }
+    assert!(home.json(&["search", "quokka", "--all"])["items"][0].is_null());
+}
