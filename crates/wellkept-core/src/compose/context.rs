@@ -1,37 +1,21 @@
 //! The brief for a purpose: what bears on it, weighed by what is at stake rather than by how recent it is.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::brief::{Ask, Brief, Work};
 use super::excerpt::Focus;
 use super::journal::Occasion;
+use super::judge::{Candidate, Judge, LEADING_NOTES, NARROW_FLOOR, depth};
 use super::lines::{Resolution, quoted};
-use super::sheet::{Left, Offer, Section, Sheet};
+use super::offer::{Offer, Section};
+use super::sheet::Sheet;
 use super::triggers::Trigger;
 use super::wording::Wording;
-use crate::knowledge::entry::Entry;
 use crate::vault::view::View;
-use crate::{Attention, Caller, Error, Flag, Id, Item, ItemType, Kind, Query, Relation, Result, Standing, shorten};
+use crate::{Caller, Error, Id, Item, ItemType, Kind, Query, Relation, Result, Standing, shorten};
 
 const MOST_EVIDENCE: usize = 120;
 const MOST_NOTES: usize = 40;
-/// The least match that bears on a purpose, as a share of the best.
-const FLOOR: f32 = 0.25;
-const NOTE_FLOOR: f32 = 0.35;
-/// The same when something better than evidence is at hand: the object of the work, or an accepted answer.
-const NARROW_FLOOR: f32 = 0.6;
-/// How many of the best notes, and of the best evidence, are given at full depth. As many again are one step coarser.
-const LEADING_NOTES: usize = 5;
-const LEADING_EVIDENCE: usize = 2;
-
-struct Candidate {
-    item: Item,
-    /// How well it matches the purpose; 1 for the best.
-    bearing: f32,
-    /// It is here for its tie to something else, whatever its words.
-    tied: bool,
-    why: String,
-}
 
 impl Caller {
     pub fn context(&self, ask: &Ask) -> Result<Brief> {
@@ -158,25 +142,6 @@ impl View<'_> {
         }
         Ok(())
     }
-
-    /// Whether evidence is the source of a note that fell, or of an instruction that nobody has approved.
-    pub(super) fn discredited(&self, evidence: &Item) -> Result<Option<Left>> {
-        if evidence.flags.contains(&Flag::Outdated) {
-            return Ok(Some(Left::Replaced));
-        }
-        let mut objection = None;
-        for edge in self.stated_edges(evidence.id)?.filter(|edge| edge.quoted && evidence.item_type == ItemType::Turn) {
-            let Some(entry) = self.entry(edge.stated_by)? else { continue };
-            match entry.standing(self.now) {
-                _ if self.filter.as_of.is_some_and(|time| entry.held_at(time)) => return Ok(None),
-                Standing::Accepted => return Ok(None),
-                Standing::Revoked => objection = Some(Left::Replaced),
-                Standing::Proposed | Standing::Rejected if entry.note.governs() => objection = Some(Left::Unreviewed),
-                _ => {}
-            }
-        }
-        Ok(objection)
-    }
 }
 
 /// Commitment, contradiction and risk raise a candidate. Its age does nothing.
@@ -185,157 +150,4 @@ fn worth(Candidate { item, bearing, .. }: &Candidate) -> f32 {
     let is_commitment = note.closed.is_none() && !matches!(note.kind, Kind::Fact | Kind::Companion | Kind::Return);
     let factors = [(item.standing == Standing::Accepted, 2.0), (is_commitment, 1.3), (!item.concerns.is_empty(), 1.3)];
     factors.iter().filter(|(applies, _)| *applies).fold(*bearing, |worth, (_, factor)| worth * factor)
-}
-
-fn depth(work: Work) -> Resolution {
-    match work {
-        Work::Orient => Resolution::Synopsis,
-        Work::Plan => Resolution::Structure,
-        Work::Edit => Resolution::Passage,
-        Work::Audit | Work::Correct => Resolution::Lineage,
-    }
-}
-
-/// Decides, candidate by candidate, whether it enters and at what resolution.
-struct Judge<'a> {
-    view: &'a View<'a>,
-    purpose: Wording,
-    depth: Resolution,
-    /// For notes, and for evidence.
-    floors: [f32; 2],
-    taken: [usize; 2],
-    former: Vec<Former>,
-    /// The conversations quoted so far, each with its place among them.
-    conversations: HashMap<Id, usize>,
-    texts: HashSet<String>,
-}
-
-impl<'a> Judge<'a> {
-    fn new(view: &'a View<'a>, ask: &Ask, candidates: &[Candidate], has_object: bool) -> Result<Self> {
-        let accepted = || candidates.iter().filter(|found| found.item.standing == Standing::Accepted);
-        let leading = || accepted().filter(|found| found.bearing >= NARROW_FLOOR);
-        let floors = match (leading().any(|found| is_disputed(&found.item)), has_object) {
-            (true, _) => [NOTE_FLOOR, FLOOR],
-            (false, true) => [NARROW_FLOOR; 2],
-            (false, false) => [NOTE_FLOOR, if leading().next().is_some() { NARROW_FLOOR } else { FLOOR }],
-        };
-        let notes = accepted().filter_map(|found| view.entry(found.item.id).ok().flatten());
-        Ok(Self {
-            view,
-            purpose: Wording::with_parts(&ask.purpose),
-            depth: depth(ask.work),
-            floors,
-            taken: [0; 2],
-            former: Former::of(view, notes)?,
-            conversations: HashMap::new(),
-            texts: HashSet::new(),
-        })
-    }
-
-    fn objection(&self, candidate: &Candidate, sheet: &Sheet<'_>) -> Result<Option<Left>> {
-        let is_weak = !candidate.tied && candidate.bearing < self.floors[usize::from(candidate.item.note.is_none())];
-        let objection = match self.view.entry(candidate.item.id)? {
-            Some(entry) => self.against_note(entry, candidate.tied),
-            None => self.against_evidence(&candidate.item, sheet)?,
-        };
-        Ok(objection.or(is_weak.then_some(Left::Weak)))
-    }
-
-    fn against_note(&self, entry: &Entry, tied: bool) -> Option<Left> {
-        let rests = entry.attention() != Attention::Active || entry.note.kind == Kind::Practice;
-        if !self.view.selects_note(entry) {
-            Some(Left::Replaced)
-        } else if entry.accepted.is_none() && entry.note.governs() {
-            Some(Left::Unreviewed)
-        } else if entry.attention() == Attention::Archived || rests && !self.purpose.calls_for(&entry.note) {
-            Some(Left::NotCalledFor)
-        } else {
-            (entry.note.kind == Kind::Intent && !tied && !self.purpose.calls_for(&entry.note)).then_some(Left::Waiting)
-        }
-    }
-
-    fn against_evidence(&self, item: &Item, sheet: &Sheet<'_>) -> Result<Option<Left>> {
-        let quotes_it = |note: &Item| {
-            let cites = note.note.iter().flat_map(|note| &note.cites);
-            cites
-                .filter(|cite| cite.citation.id() == item.id)
-                .any(|_| Wording::of(&note.text).covers(&Wording::of(&item.text)))
-        };
-        if self.texts.contains(&item.text) || sheet.items().any(quotes_it) {
-            return Ok(Some(Left::Repeated));
-        }
-        let is_echo = || self.former.iter().any(|former| former.is_echoed_by(item));
-        Ok(self.view.discredited(item)?.or_else(|| is_echo().then_some(Left::Replaced)))
-    }
-
-    fn offer(&mut self, Candidate { item, why, .. }: Candidate, sheet: &mut Sheet<'_>) -> Result<()> {
-        let class = usize::from(item.note.is_none());
-        let resolution = match self.taken[class] / [LEADING_NOTES, LEADING_EVIDENCE][class] {
-            // A dispute is settled by the words behind it.
-            0 if is_disputed(&item) => self.depth.max(Resolution::Passage),
-            0 => self.depth,
-            1 => self.depth.coarser().unwrap_or(self.depth),
-            _ => Resolution::Gist,
-        };
-        let mut offer = Offer::new(Section::by_standing(item.standing), resolution, why);
-        if item.note.is_none() {
-            offer.order = self.place_in_brief(&item)?;
-            self.texts.insert(item.text.clone());
-        }
-        self.taken[class] += usize::from(sheet.offer(item, offer)?);
-        Ok(())
-    }
-
-    /// Evidence is read source by source, the best source first, and each in its own order.
-    fn place_in_brief(&mut self, item: &Item) -> Result<(usize, usize)> {
-        let next = self.conversations.len();
-        let source = *self.conversations.entry(item.conversation.unwrap_or(item.id)).or_insert(next);
-        Ok(match item.item_type {
-            ItemType::Turn => self.view.turn(item.citation).map(|at| (source, at.placed.turns_before + at.line))?,
-            _ => (source, item.citation.range().map_or(0, |range| range.start)),
-        })
-    }
-}
-
-fn is_disputed(item: &Item) -> bool {
-    item.flags.iter().any(|flag| matches!(flag, Flag::Contested | Flag::Challenged))
-}
-
-/// A claim that has been replaced. Turns that no note cites may still repeat it.
-pub(super) struct Former {
-    claim: Wording,
-    /// The words that its successor dropped, and those that it brought.
-    dropped: Wording,
-    brought: Wording,
-    until: jiff::Timestamp,
-}
-
-impl Former {
-    /// All that these notes replaced, however long ago.
-    pub(super) fn of<'e>(view: &'e View<'_>, notes: impl Iterator<Item = &'e Entry>) -> Result<Vec<Self>> {
-        let (mut former, mut seen) = (Vec::new(), HashSet::new());
-        let mut unvisited: Vec<&Entry> = notes.collect();
-        while let Some(new) = unvisited.pop() {
-            for edge in view.edges(new.id())?.into_iter().filter(|edge| edge.relation == Relation::Supersedes) {
-                let is_former = |old: &&Entry| old.successors.contains(&new.id()) && !view.selects_note(old);
-                if let Some(old) = view.entry(edge.to.id())?.filter(is_former).filter(|old| seen.insert(old.id())) {
-                    let (claim, now) = (Wording::of(&old.note.text), Wording::of(&new.note.text));
-                    let (dropped, brought) = (claim.without(&now), now.without(&claim));
-                    former.push(Self { claim, dropped, brought, until: new.first().at });
-                    unvisited.push(old);
-                }
-            }
-        }
-        Ok(former)
-    }
-
-    pub(super) fn is_echoed_by(&self, item: &Item) -> bool {
-        // A long turn has most words of any short claim, and says much else.
-        let is_candidate =
-            item.item_type == ItemType::Turn && item.text.len() < 600 && item.at.is_some_and(|at| at <= self.until);
-        is_candidate && {
-            let said = Wording::of(&item.text);
-            said.covers(&self.claim) && said.covers(&self.dropped) && !said.covers(&self.brought)
-        }
-    }
 }

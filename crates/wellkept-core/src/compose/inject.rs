@@ -7,18 +7,21 @@ use serde::Deserialize;
 use super::brief::{Ask, Brief};
 use super::journal::{Firings, Holdings, Occasion};
 use super::lines::Resolution;
-use super::resume::Resumption;
-use super::sheet::{Offer, Section, Sheet};
+use super::offer::{Offer, Section};
+use super::resumption::Resumption;
+use super::sheet::Sheet;
 use super::triggers::Trigger;
 use super::wording::Wording;
 use crate::id::Noun;
 use crate::knowledge::entry::Entry;
+use crate::store::files::Files;
 use crate::store::settings;
 use crate::vault::view::View;
 use crate::{Attention, Caller, Id, Kind, Result, Standing, framed};
 
 /// With its frame this is under 8,000 bytes, which is within every tool's cap.
 const MOST_AT_START: usize = 1500;
+const LEAST_AT_START: usize = 100;
 const PROMPT_BUDGET: usize = 390;
 const MOST_NOTES_A_PROMPT: usize = 3;
 
@@ -38,10 +41,16 @@ pub enum Cue<'a> {
 /// `[briefs]` in `kept.toml`.
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Settings {
+pub(super) struct Settings {
     at_start: bool,
     on_prompt: bool,
     start_budget: usize,
+}
+
+impl Settings {
+    pub(super) fn read(files: &Files) -> Result<Self> {
+        settings::section(files, "briefs")
+    }
 }
 
 impl Default for Settings {
@@ -62,7 +71,7 @@ impl Caller {
         if !settings::exists(files)? {
             return Ok(None);
         }
-        let settings: Settings = settings::section(files, "briefs")?;
+        let settings = Settings::read(files)?;
         let mut holdings = match cue {
             Cue::Compaction => {
                 return Holdings { owed_brief: true, ..Holdings::default() }.write(files, conversation).map(|()| None);
@@ -98,7 +107,8 @@ impl Caller {
 impl View<'_> {
     fn at_start(&self, budget: usize, holdings: &Holdings) -> Result<Injection> {
         let resumption = Resumption::new(self, None, true)?;
-        let brief = resumption.sheet(budget.min(MOST_AT_START), holdings.given.clone())?.finish(false)?;
+        let brief =
+            resumption.sheet(budget.clamp(LEAST_AT_START, MOST_AT_START), holdings.given.clone())?.finish(false)?;
         Ok((brief, resumption.fired))
     }
 

@@ -1,10 +1,9 @@
 //! Likely next moves. They follow from what is open, and name it by citation alone.
 
+use super::offer::Section;
 use crate::knowledge::entry::Entry;
 use crate::vault::view::View;
 use crate::{Kind, Result};
-
-use super::sheet::Section;
 
 const MOST_MOVES: usize = 4;
 

@@ -1,31 +1,26 @@
 //! The brief for taking something up again: a project, or one document, thread or plan.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
-
-use jiff::{SignedDuration, Timestamp};
+use std::collections::HashSet;
+use std::ops::Range;
 
 use super::brief::{Ask, Brief, Omitted};
-use super::context::Former;
-use super::digest::Digest;
-use super::journal::{Firings, Occasion};
+use super::excerpt::Focus;
+use super::former::Former;
+use super::inject::Settings;
+use super::journal::Occasion;
 use super::lines::{Resolution, date, name};
-use super::sheet::{Left, Offer, Section, Sheet};
-use super::triggers::{DueState, Trigger};
+use super::offer::{Left, Offer, Section};
+use super::resumption::{MOST_CONVERSATIONS, MOST_EXAMINED, Resumption};
+use super::sheet::Sheet;
 use super::wording::Wording;
-use crate::cache::catalog::Conversation;
 use crate::knowledge::entry::Entry;
 use crate::vault::view::View;
-use crate::{Attention, Caller, Filter, Flag, Id, Item, ItemType, Kind, Query, Relation, Result, Standing, counted};
+use crate::{Attention, Caller, Filter, Id, Item, ItemType, Kind, Query, Result, Standing, counted};
 
-const MOST_CONVERSATIONS: usize = 3;
 /// Facts and proposals are for `context` to bring when they bear. A few show what there is.
 const MOST_FACTS: usize = 8;
 const MOST_PROPOSALS: usize = 3;
-/// Finding a note's faults reads its sources, so it is done for the first so many.
-const MOST_EXAMINED: usize = 200;
-/// For so long an accepted return, or a new revision of a document, is news.
-const NEWS: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 impl Caller {
     /// Resumes `ask.about`, or else the current project. Under a grant, that is the delegated work.
@@ -37,6 +32,11 @@ impl Caller {
             (ask.about, ask.filter) = (None, filter);
         }
         let brief = self.read(&ask.filter, |view| {
+            // A hook has no way to say that its settings are wrong.
+            Settings::read(view.files())
+                .err()
+                .filter(|_| self.is_person())
+                .inspect(|error| view.notice(error.to_string()));
             let object = ask.about.as_ref().map(|reference| view.standing_item(reference)).transpose()?;
             match object.as_ref().map(|object| object.id).or(self.grant).map(|id| view.entry(id)).transpose()?.flatten()
             {
@@ -66,82 +66,9 @@ impl View<'_> {
             None => Ok(item),
         }
     }
-
-    /// Whether a note speaks to the work at hand: outside any project, one that belongs to a project does not.
-    pub(super) fn applies(&self, entry: &Entry) -> bool {
-        entry.note.project.is_none() || self.access.is_narrowed()
-    }
-
-    /// The object, its earlier selves, the notes linked to those, and the notes linked to them in turn.
-    fn around(&self, object: Id) -> Result<HashSet<Id>> {
-        let (mut near, mut unvisited) = (HashSet::from([object]), std::collections::VecDeque::from([(object, 2)]));
-        while let Some((id, hops)) = unvisited.pop_front() {
-            for edge in self.edges(id)? {
-                let (other, hops) = (edge.other_end(id).id(), hops - i32::from(edge.relation != Relation::Supersedes));
-                if hops >= 0 && self.entry(other)?.is_some() && near.insert(other) {
-                    unvisited.push_back((other, hops));
-                }
-            }
-        }
-        Ok(near)
-    }
-}
-
-pub(super) struct Resumption<'a> {
-    view: &'a View<'a>,
-    object: Option<Item>,
-    /// A hook is asking, so nothing of other projects enters, and what fires must be free to.
-    unasked: bool,
-    /// Those of the project first; then in the order of the recall index; then the latest first.
-    notes: Vec<&'a Entry>,
-    conversations: Vec<Conversation>,
-    digests: Vec<Digest>,
-    firings: Firings,
-    /// The notes that are in the brief because their time or their words have come.
-    pub fired: HashMap<Id, &'static str>,
 }
 
 impl<'a> Resumption<'a> {
-    pub(super) fn new(view: &'a View<'a>, object: Option<Item>, unasked: bool) -> Result<Self> {
-        let is_rule = |entry: &Entry| matches!(entry.note.kind, Kind::Instruction | Kind::Preference);
-        let mut notes: Vec<&Entry> = match &object {
-            Some(object) => {
-                let (near, project) = (view.around(object.id)?, object.project.as_ref());
-                let binds = |entry: &&Entry| entry.note.project.as_ref().is_none_or(|its| Some(&its.name) == project);
-                let linked = near.iter().filter_map(|id| view.entry(*id).ok().flatten());
-                linked
-                    .chain(view.entries()?.filter(|entry| is_rule(entry) && !near.contains(&entry.id())).filter(binds))
-                    .collect()
-            }
-            None => view.entries()?.filter(|entry| view.applies(entry) || !unasked && !is_rule(entry)).collect(),
-        };
-        notes.retain(|entry| entry.note.motion.is_none() && view.selects_note(entry));
-        let indexed: HashMap<Id, usize> = view.recall_index()?.iter().map(|(_, entry)| entry.id()).zip(0..).collect();
-        notes.sort_by_key(|entry| {
-            let is_general = entry.note.project.is_none() && view.access.is_narrowed();
-            (
-                is_general,
-                indexed.get(&entry.id()).copied().unwrap_or(usize::MAX),
-                Reverse(entry.first().counter),
-                entry.id(),
-            )
-        });
-        let mut conversations = view.conversations()?;
-        conversations.retain(|found| match &object {
-            Some(object) => object.conversation.unwrap_or(object.id) == found.id,
-            None if view.access.is_narrowed() || unasked => found.project.is_some() == view.access.is_narrowed(),
-            None => true,
-        });
-        let digests = conversations.iter().take(4 * MOST_CONVERSATIONS).map(|found| view.digest(found));
-        let digests =
-            digests.filter(|digest| digest.as_ref().is_ok_and(|digest| !digest.requests.is_empty()) || digest.is_err());
-        let digests = digests.take(MOST_CONVERSATIONS).collect::<Result<_>>()?;
-        let (firings, fired) = (Firings::read(view.files())?, HashMap::new());
-        let mut resumption = Self { view, object, unasked, notes, conversations, digests, firings, fired };
-        resumption.fired = resumption.firing();
-        Ok(resumption)
-    }
-
     /// Fills a sheet in order of need, and only then says more of what it holds.
     pub(super) fn sheet(&self, budget: usize, given: HashSet<Id>) -> Result<Sheet<'a>> {
         let mut sheet = Sheet::new(self.view, &self.title(), budget);
@@ -178,84 +105,6 @@ impl<'a> Resumption<'a> {
         let scope = project.map(|project| project.name).or(current).or_else(|| self.view.filter.space.clone());
         let what = self.object.as_ref().map(|object| object.id.to_string()).or(scope.as_deref().map(name));
         format!("Resuming {}", what.as_deref().unwrap_or("recent work"))
-    }
-
-    fn firing(&self) -> HashMap<Id, &'static str> {
-        let triggers: Vec<_> = self.notes.iter().filter_map(|entry| Trigger::of(self.view, entry)).collect();
-        let requests = self.digests.iter().filter(|_| !triggers.is_empty()).flat_map(|digest| &digest.requests);
-        let said: Vec<(Timestamp, Wording)> = requests
-            .map(|located| {
-                (
-                    located.turn().said.at.unwrap_or(located.placed.recorded),
-                    Wording::with_parts(&located.turn().said.text),
-                )
-            })
-            .collect();
-        let has_come = |trigger: &Trigger<'_>| {
-            let is_said = || said.iter().any(|(at, said)| *at > trigger.entry.first().at && trigger.comes_up_in(said));
-            // An intent's words call for it there and then. A branch or a decision stays in question afterwards.
-            trigger.is_time()
-                || trigger.entry.note.kind != Kind::Intent
-                    && (is_said() || !self.firings.of(trigger.entry.id()).is_empty())
-        };
-        let is_free = |trigger: &Trigger<'_>| match trigger.state(&self.firings) {
-            DueState::Due | DueState::Waiting => true,
-            DueState::Resting | DueState::Spent => !self.unasked,
-            DueState::Expired => false,
-        };
-        triggers
-            .iter()
-            .filter(|trigger| is_free(trigger) && has_come(trigger))
-            .map(|it| (it.entry.id(), it.remark()))
-            .collect()
-    }
-
-    fn place_notes(&self, sheet: &mut Sheet<'_>) -> Result<Vec<(Section, &'a Entry)>> {
-        let mut placed = Vec::new();
-        for (rank, &entry) in self.notes.iter().enumerate() {
-            match self.place(entry, rank < MOST_EXAMINED)? {
-                Ok(section) => placed.push((section, entry)),
-                Err(left) => sheet.leave_note(entry, left),
-            }
-        }
-        placed.sort_by_key(|(section, entry)| (*section == Section::Obligations).then(|| urgency(entry)));
-        Ok(placed)
-    }
-
-    /// The heading that a note belongs under, or why it stays out.
-    fn place(&self, entry: &Entry, examine: bool) -> Result<Result<Section, Left>> {
-        let (kind, has_fired) = (entry.note.kind, self.fired.contains_key(&entry.id()));
-        let is_new = entry.first().at > self.since_when();
-        let is_opposed = || {
-            Ok::<_, crate::Error>(self.view.stated_edges(entry.id())?.any(|edge| edge.relation == Relation::Challenges))
-        };
-        let concerns = if examine || is_opposed()? { self.view.concerns(entry)? } else { Vec::new() };
-        let has =
-            |flags: [Flag; 2]| concerns.iter().any(|concern| !concern.reaffirmed && flags.contains(&concern.flag));
-        Ok(match kind {
-            _ if entry.accepted.is_none() && entry.note.governs() => Err(Left::Unreviewed),
-            _ if entry.closed.is_some() => Err(Left::Repeated),
-            Kind::Return if entry.accepted.is_none() || is_new => Ok(Section::Returns),
-            _ if entry.accepted.is_none() => Ok(Section::Unreviewed),
-            _ if entry.attention() != Attention::Active || kind == Kind::Practice => Err(Left::NotCalledFor),
-            Kind::Thread | Kind::Plan => Ok(Section::Obligations),
-            Kind::Intent if has_fired || entry.note.details.when.is_none() && entry.note.details.due.is_none() => {
-                Ok(Section::Obligations)
-            }
-            Kind::Branch if has_fired || has([Flag::Stale; 2]) => Ok(Section::Branches),
-            Kind::Intent | Kind::Branch => Err(Left::Waiting),
-            _ if entry.note.valid_until.is_some_and(|until| until <= self.view.now) => Err(Left::Replaced),
-            _ if has_fired || has([Flag::Contested, Flag::Challenged]) => Ok(Section::Tensions),
-            Kind::Instruction | Kind::Preference => Ok(Section::Rules),
-            _ if has([Flag::Stale, Flag::Unsupported]) => Ok(Section::Changed),
-            Kind::Decision => Ok(Section::Decisions),
-            _ => Ok(Section::Accepted),
-        })
-    }
-
-    fn since_when(&self) -> Timestamp {
-        let last = self.conversations.first().map(|found| found.started.unwrap_or(found.recorded));
-        last.into_iter().fold(self.view.now.checked_sub(NEWS).unwrap_or(Timestamp::MIN), Timestamp::min)
     }
 
     fn offer_section(&self, sheet: &mut Sheet<'_>, placed: &[(Section, &Entry)], section: Section) -> Result<()> {
@@ -298,7 +147,11 @@ impl<'a> Resumption<'a> {
                 .companion(object.id)?
                 .map(|entry| sheet.offer_note(entry, offer(Resolution::Synopsis)))
                 .transpose()?;
-            return sheet.offer(object.clone(), offer(Resolution::Structure)).map(drop);
+            let is_barred = self.view.entry(object.id)?.is_some_and(|it| it.accepted.is_none() && it.note.governs());
+            return (!is_barred)
+                .then(|| sheet.offer(object.clone(), offer(Resolution::Structure)))
+                .transpose()
+                .map(drop);
         }
         if let Some(space) = &self.view.filter.space {
             return sheet
@@ -315,7 +168,9 @@ impl<'a> Resumption<'a> {
         let source = match (documents.min_by_key(|kept| kept.about.path.len()), self.conversations.last()) {
             _ if !self.view.access.is_narrowed() => None,
             (Some(readme), _) => self.view.unless_damaged(self.view.item(readme.citation()))?,
-            (None, Some(first)) if self.conversations.len() > 1 => self.view.digest(first)?.turns.into_iter().next(),
+            (None, Some(first)) if self.conversations.len() > 1 && first.project.is_some() => {
+                self.view.digest(first)?.turns.into_iter().next()
+            }
             _ => None,
         };
         match source {
@@ -360,7 +215,7 @@ impl<'a> Resumption<'a> {
     }
 
     /// The digests of these of the last conversations; for an object with none, the turns that speak of it.
-    fn offer_evidence(&self, sheet: &mut Sheet<'_>, ranks: std::ops::Range<usize>) -> Result<()> {
+    fn offer_evidence(&self, sheet: &mut Sheet<'_>, ranks: Range<usize>) -> Result<()> {
         let mut groups: Vec<_> =
             ranks.clone().filter_map(|rank| Some((rank, self.digests.get(rank)?.turns.clone()))).collect();
         if let Some(object) = self.object.as_ref().filter(|_| self.digests.is_empty() && ranks.start == 0) {
@@ -369,7 +224,7 @@ impl<'a> Resumption<'a> {
             let mut turns = self.view.hits(&query, 10, true)?;
             turns.retain(|turn| Wording::with_parts(&turn.text).covers(&Wording::of(&words)));
             turns.sort_by_key(|turn| Reverse(turn.at));
-            sheet.focus = super::excerpt::Focus::new(&words, turns.iter().map(|turn| turn.text.as_str()));
+            sheet.focus = Focus::new(&words, turns.iter().map(|turn| turn.text.as_str()));
             groups.push((0, turns.into_iter().take(MOST_CONVERSATIONS).collect()));
         }
         for (rank, turn) in groups.into_iter().flat_map(|(rank, turns)| turns.into_iter().map(move |turn| (rank, turn)))
@@ -411,9 +266,4 @@ impl<'a> Resumption<'a> {
         }
         Ok(())
     }
-}
-
-/// What has a date comes first, the earliest first.
-fn urgency(entry: &Entry) -> Timestamp {
-    entry.note.details.due.or(entry.note.valid_until).unwrap_or(Timestamp::MAX)
 }

@@ -1,0 +1,97 @@
+//! The headings of a brief, what is offered to it, and the reasons for leaving something out.
+
+use super::lines::Resolution;
+use crate::Standing;
+
+/// The headings, in the order in which they are printed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+pub(super) enum Section {
+    #[strum(serialize = "Open obligations")]
+    Obligations,
+    #[strum(serialize = "Why it exists")]
+    Purpose,
+    #[strum(serialize = "Where it stands")]
+    State,
+    #[strum(serialize = "Instructions and preferences")]
+    Rules,
+    #[strum(serialize = "Tensions")]
+    Tensions,
+    #[strum(serialize = "Parked branches that now bear")]
+    Branches,
+    #[strum(serialize = "Returns from delegated work")]
+    Returns,
+    #[strum(serialize = "Sources that changed")]
+    Changed,
+    #[strum(serialize = "Decisions")]
+    Decisions,
+    #[strum(serialize = "Accepted by the person")]
+    Accepted,
+    #[strum(serialize = "Unreviewed, so not approved")]
+    Unreviewed,
+    #[strum(serialize = "No longer in force")]
+    Fallen,
+    #[strum(serialize = "Raw evidence")]
+    Evidence,
+    #[strum(serialize = "Likely next moves")]
+    Moves,
+}
+
+impl Section {
+    pub(super) fn by_standing(standing: Standing) -> Self {
+        match standing {
+            Standing::Accepted => Self::Accepted,
+            Standing::Proposed => Self::Unreviewed,
+            Standing::Evidence => Self::Evidence,
+            _ => Self::Fallen,
+        }
+    }
+
+    pub(super) fn heading(self) -> String {
+        format!("## {}\n", <&str>::from(self))
+    }
+}
+
+/// Why a candidate was left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Left {
+    NoRoom,
+    Waiting,
+    Unreviewed,
+    NotCalledFor,
+    Weak,
+    Replaced,
+    /// The reader has these words already, so they are not counted as left out.
+    Repeated,
+}
+
+impl Left {
+    /// The reason, and the way to get it all the same.
+    pub(super) fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::NoRoom => ("there was no room for it", "a larger --budget"),
+            Self::Waiting => ("it is not due", "kept due"),
+            Self::Unreviewed => ("it has not been reviewed", "kept list proposals"),
+            Self::NotCalledFor => ("the purpose does not call for it", "kept list notes"),
+            Self::Weak => ("it bears too little on the purpose", "kept search"),
+            Self::Replaced => ("what it says no longer holds", "kept search --all"),
+            Self::Repeated => ("the reader has its words already", ""),
+        }
+    }
+}
+
+/// A candidate, with the place and the depth that it deserves.
+pub(super) struct Offer {
+    pub section: Section,
+    pub resolution: Resolution,
+    pub why: String,
+    /// Said under the item: why it comes up now.
+    pub remark: Option<&'static str>,
+    /// Lower comes first in its section. Equals stay in the order of their offers.
+    pub order: (usize, usize),
+}
+
+impl Offer {
+    pub(super) fn new(section: Section, resolution: Resolution, why: impl Into<String>) -> Self {
+        Self { section, resolution, why: why.into(), remark: None, order: (0, 0) }
+    }
+}
