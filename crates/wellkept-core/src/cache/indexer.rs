@@ -17,7 +17,10 @@ use crate::recall::english::{is_first_person, tells_time};
 use crate::recall::terms::Analyser;
 use crate::store::files::Files;
 
-const ANALYSER: &str = "wellkept";
+const TOKENIZER: &str = "spelt";
+/// What comes before a term at a new position, and before one at the same position. No term has either in it.
+const WORD: u8 = 0;
+const PART: u8 = 1;
 const MEMORY: usize = 96 << 20;
 
 pub(crate) fn is_current(files: &Files, catalog: &Catalog) -> bool {
@@ -48,8 +51,8 @@ fn writer(index: &Index) -> Result<IndexWriter> {
     // and large segments are left as they are.
     let mut merging = LogMergePolicy::default();
     merging.set_min_layer_size(500);
-    merging.set_max_docs_before_merge(50_000);
-    index.tokenizers().register(ANALYSER, Terms::default());
+    merging.set_max_docs_before_merge(15_000);
+    index.tokenizers().register(TOKENIZER, Spelt);
     let writer = index.writer_with_num_threads(1, MEMORY)?;
     writer.set_merge_policy(Box::new(merging));
     Ok(writer)
@@ -59,12 +62,9 @@ fn create(files: &Files, folder: &str) -> Result<(Index, Extent)> {
     files.remove(folder)?;
     files.make_folder(folder)?;
     let mut schema = Schema::builder();
-    for (name, detail) in
-        [("text", IndexRecordOption::WithFreqsAndPositions), ("speaker", IndexRecordOption::WithFreqs)]
-    {
-        let indexing = TextFieldIndexing::default().set_tokenizer(ANALYSER).set_fieldnorms(false);
-        schema.add_text_field(name, TextOptions::default().set_indexing_options(indexing.set_index_option(detail)));
-    }
+    let indexing = TextFieldIndexing::default().set_tokenizer(TOKENIZER).set_fieldnorms(false);
+    let indexing = indexing.set_index_option(IndexRecordOption::WithFreqsAndPositions);
+    schema.add_text_field("text", TextOptions::default().set_indexing_options(indexing));
     schema.add_u64_field(ROW, FAST);
     let extent = Extent { generation: hex::encode(random::<4>()), ..Extent::default() };
     Ok((Index::create_in_dir(files.path(folder), schema.build())?, extent))
@@ -107,33 +107,35 @@ impl Indexer {
     }
 
     fn add(&mut self, text: &Text) -> Result<()> {
-        let mut document = TantivyDocument::new();
-        for words in [&text.body, &text.heading, &text.heading].into_iter().filter(|words| !words.is_empty()) {
-            document.add_text(TEXT, words);
+        let (mut document, mut traits) = (TantivyDocument::new(), if text.abandoned { Mark::ABANDONED } else { 0 });
+        let is_first_hand = matches!(text.voice, Voice::Person | Voice::Note);
+        let body = self.spell(&text.body, "", |term| {
+            traits |= if is_first_hand && is_first_person(term) { Mark::PERSONAL } else { 0 };
+            traits |= if is_first_hand && tells_time(term) { Mark::TIMED } else { 0 };
+        });
+        let heading = self.spell(&text.heading, "", |_| {});
+        let speaker = self.spell(text.speaker.as_deref().unwrap_or_default(), SPEAKER, |_| {});
+        for terms in [&body, &heading, &heading, &speaker].into_iter().filter(|terms| !terms.is_empty()) {
+            document.add_text(TEXT, terms);
         }
-        text.speaker.iter().for_each(|speaker| document.add_text(SPEAKER, speaker));
         document.add_u64(self.writer.index().schema().get_field(ROW)?, (self.before.rows + self.rows.len()) as u64);
         self.writer.add_document(document)?;
-        let mark = Mark {
-            run: (self.before.runs + self.runs.len()) as u32,
-            length: text.body.len().try_into().unwrap_or(u16::MAX),
-            voice: text.voice as u8,
-            traits: self.traits(text),
-        };
-        self.marks.push(mark);
+        let (run, length) = (self.before.runs + self.runs.len(), text.body.len().try_into().unwrap_or(u16::MAX));
+        self.marks.push(Mark { run: run as u32, length, voice: text.voice as u8, traits });
         self.rows.push(Row::new(text.citation, text.at.as_millisecond()));
         Ok(())
     }
 
-    fn traits(&mut self, text: &Text) -> u8 {
-        let mut traits = if text.abandoned { Mark::ABANDONED } else { 0 };
-        if matches!(text.voice, Voice::Person | Voice::Note) {
-            self.analyser.terms(&text.body, |term, _, _| {
-                traits |= if is_first_person(term) { Mark::PERSONAL } else { 0 };
-                traits |= if tells_time(term) { Mark::TIMED } else { 0 };
-            });
-        }
-        traits
+    /// The terms of `text` as [`Spelt`] reads them, each with `prefix`, and each shown to `notice`.
+    fn spell(&mut self, text: &str, prefix: &str, mut notice: impl FnMut(&str)) -> String {
+        let (mut spelt, mut last) = (String::with_capacity(text.len()), None);
+        self.analyser.terms(text, |term, position, _| {
+            spelt.push(char::from(if last.replace(position) == Some(position) { PART } else { WORD }));
+            spelt.push_str(prefix);
+            spelt.push_str(term);
+            notice(term);
+        });
+        spelt
     }
 
     fn commit(mut self, files: &Files, folder: &str) -> Result<()> {
@@ -157,42 +159,33 @@ impl Indexer {
     }
 }
 
-/// The analyser as tantivy wants it: a stream of one text's terms.
-#[derive(Clone, Default)]
-struct Terms {
-    analyser: Analyser,
-    /// The terms end to end, and for each where it ends and its position.
-    spelt: String,
-    ends: Vec<(usize, u32)>,
-}
+/// Hands tantivy terms that are analysed already, so that analysing and indexing each have a thread.
+#[derive(Clone)]
+struct Spelt;
 
 struct Stream<'a> {
-    spelt: &'a str,
-    ends: std::slice::Iter<'a, (usize, u32)>,
-    start: usize,
+    rest: &'a str,
     token: Token,
 }
 
-impl Tokenizer for Terms {
+impl Tokenizer for Spelt {
     type TokenStream<'a> = Stream<'a>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> Stream<'a> {
-        self.spelt.clear();
-        self.ends.clear();
-        self.analyser.terms(text, |term, position, _| {
-            self.spelt.push_str(term);
-            self.ends.push((self.spelt.len(), position));
-        });
-        Stream { spelt: &self.spelt, ends: self.ends.iter(), start: 0, token: Token::default() }
+        Stream { rest: text, token: Token::default() }
     }
 }
 
 impl TokenStream for Stream<'_> {
     fn advance(&mut self) -> bool {
-        let Some(&(end, position)) = self.ends.next() else { return false };
+        let Some((&lead, bytes)) = self.rest.as_bytes().split_first() else { return false };
+        let length = bytes.iter().position(|byte| [WORD, PART].contains(byte)).unwrap_or(bytes.len());
+        let (term, rest) = self.rest[1..].split_at(length);
         self.token.text.clear();
-        self.token.text.push_str(&self.spelt[self.start..end]);
-        (self.token.position, self.start) = (position as usize, end);
+        self.token.text.push_str(term);
+        // A new token's position is one before the first.
+        self.token.position = self.token.position.wrapping_add(usize::from(lead == WORD));
+        self.rest = rest;
         true
     }
 

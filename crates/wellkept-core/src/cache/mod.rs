@@ -19,7 +19,7 @@ use crate::id::random;
 use crate::store::files::Files;
 
 /// Starts the name of the folder. Change it whenever what is cached changes shape, and the caches rebuild themselves.
-const VERSION: &str = "index-3-";
+const VERSION: &str = "index-4-";
 
 /// The folder of the caches. A rebuild takes a new name, so that it cannot disturb a process that has the old one open.
 pub(crate) fn current(files: &Files) -> Result<Option<String>> {

@@ -16,8 +16,9 @@ use super::table::Table;
 use crate::store::files::Files;
 use crate::{Error, Result};
 
-pub(crate) const TEXT: Field = Field::from_field_id(0);
-pub(crate) const SPEAKER: Field = Field::from_field_id(1);
+pub(super) const TEXT: Field = Field::from_field_id(0);
+/// Comes before the terms of a speaker's name. A field of their own would cost most in the many indexes that have none.
+pub(crate) const SPEAKER: &str = "@";
 pub(super) const ROW: &str = "row";
 
 /// What the index holds. It is stored with tantivy's commit, which so commits the tables too.
@@ -119,10 +120,10 @@ impl Words {
     }
 
     /// The rows that hold `term`, among those that are `wanted`.
-    pub(crate) fn postings(&self, field: Field, term: &str, wanted: impl Fn(u32) -> bool) -> Result<Vec<Posting>> {
-        let (term, mut postings) = (Term::from_field_text(field, term), Vec::new());
+    pub(crate) fn postings(&self, term: &str, wanted: impl Fn(u32) -> bool) -> Result<Vec<Posting>> {
+        let (term, mut postings) = (Term::from_field_text(TEXT, term), Vec::new());
         for (segment, (reader, numbers)) in (0..).zip(self.searcher.segment_readers().iter().zip(&self.numbers)) {
-            let blocks = reader.inverted_index(field)?.read_block_postings(&term, IndexRecordOption::WithFreqs);
+            let blocks = reader.inverted_index(TEXT)?.read_block_postings(&term, IndexRecordOption::WithFreqs);
             let Some(mut blocks) = blocks.map_err(unreadable)? else { continue };
             postings.reserve(blocks.doc_freq() as usize);
             let mut rows = Vec::new();

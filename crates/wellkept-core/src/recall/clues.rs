@@ -7,7 +7,7 @@ use super::scope::Scope;
 use super::spelling;
 use crate::Result;
 use crate::cache::rows::Mark;
-use crate::cache::words::{Posting, SPEAKER, TEXT};
+use crate::cache::words::{Posting, SPEAKER};
 
 /// BM25's constants: how soon repeating a word stops counting, and how far length is held against a text.
 const ROW_SATURATION: f32 = 1.2;
@@ -44,7 +44,7 @@ impl Clues {
     pub(super) fn gather(scope: &Scope<'_>, question: &Question) -> Result<Self> {
         let (mut all, mut by_named, mut tries) = (Vec::<Clue>::new(), FxHashSet::default(), 0);
         for asked in &question.terms {
-            let spoken = scope.words.postings(SPEAKER, &asked.term, |row| scope.contains(row))?;
+            let spoken = scope.words.postings(&format!("{SPEAKER}{}", asked.term), |row| scope.contains(row))?;
             by_named.extend(spoken.iter().map(|posting| posting.row));
             let mut clue = Clue::new(scope, asked, !spoken.is_empty())?;
             let is_quoted = question.phrases.iter().any(|phrase| phrase.contains(&asked.term));
@@ -83,7 +83,7 @@ impl Clues {
 
 impl Clue {
     fn new(scope: &Scope<'_>, asked: &Asked, is_name: bool) -> Result<Self> {
-        let postings = scope.words.postings(TEXT, &asked.term, |row| scope.contains(row))?;
+        let postings = scope.words.postings(&asked.term, |row| scope.contains(row))?;
         let mut counts = vec![(0u32, 0u32); scope.groups.len()];
         for posting in &postings {
             let Some((group, mark)) = scope.place(posting.row) else { continue };

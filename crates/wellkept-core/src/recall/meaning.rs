@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use wellkept_encoder::{Probe, Quantised};
 
-use super::rank::Sieve;
 use super::scope::Scope;
+use super::sieve::Sieve;
 use crate::cache::rows::Voice;
 use crate::cache::vectors::Vectors;
 

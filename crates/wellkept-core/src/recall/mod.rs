@@ -17,6 +17,7 @@ mod question;
 mod rank;
 mod scope;
 pub(crate) mod search;
+mod sieve;
 pub(crate) mod signals;
 mod spelling;
 pub(crate) mod terms;

@@ -1,15 +1,16 @@
 //! Ranks in two passes: a rough one over every match picks the likeliest groups, and a careful one scores their rows.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::clues::{Clue, Clues, strength};
 use super::meaning::Meaning;
 use super::question::Question;
-use super::scope::Scope;
+use super::scope::{Group, Scope};
+use super::sieve::Sieve;
 use super::signals::{Match, Merit};
 use crate::cache::rows::{Mark, Voice};
 use crate::cache::words::Posting;
-use crate::{Citation, Filter, Result};
+use crate::{Citation, Result};
 
 /// How much of a word's strength reaches the turns around it. An answer rarely repeats the question's words.
 const REACH: [(isize, f32); 3] = [(1, 0.5), (2, 0.3), (-1, 0.25)];
@@ -48,33 +49,6 @@ pub(super) struct Ranking<'a> {
     pub sieve: &'a Sieve,
 }
 
-/// The conditions that a row must meet, beyond being in scope.
-pub(super) struct Sieve {
-    times: Option<std::ops::RangeInclusive<i64>>,
-    quoted: Option<FxHashSet<u32>>,
-}
-
-impl Sieve {
-    pub(super) fn new(scope: &Scope<'_>, question: &Question, filter: &Filter) -> Result<Self> {
-        let mut quoted = None::<FxHashSet<u32>>;
-        for phrase in &question.phrases {
-            let rows = scope.words.phrase(phrase)?.into_iter();
-            quoted = Some(rows.filter(|row| quoted.as_ref().is_none_or(|earlier| earlier.contains(row))).collect());
-        }
-        let (since, until) = (filter.since, filter.until.into_iter().chain(filter.as_of).min());
-        let [start, end] = [since, until].map(|time| time.map(|time| time.as_millisecond()));
-        Ok(Self { times: start.or(end).map(|_| start.unwrap_or(i64::MIN)..=end.unwrap_or(i64::MAX)), quoted })
-    }
-
-    pub(super) fn passes(&self, scope: &Scope<'_>, row: u32, mark: Mark) -> bool {
-        // Notes and documents have times of their own kind, by which they came into scope.
-        let is_timely = |times: &std::ops::RangeInclusive<i64>| {
-            mark.voice() <= Voice::Document || times.contains(&scope.words.rows[row as usize].at)
-        };
-        self.quoted.as_ref().is_none_or(|rows| rows.contains(&row)) && self.times.as_ref().is_none_or(is_timely)
-    }
-}
-
 impl Ranking<'_> {
     /// Enough candidates for `wanted` hits, in no order.
     pub(super) fn candidates(&self, wanted: usize) -> Result<Vec<Candidate>> {
@@ -98,51 +72,61 @@ impl Ranking<'_> {
 
     /// A date tells more the less of the history lies near it.
     fn date_worth(&self) -> f32 {
-        let Some(date) = &self.question.date else { return 0.0 };
-        let mut near = 0.0;
-        for (_, run) in self.scope.runs().filter(|(_, run)| date.closeness(run.earliest, run.latest) > 0.0) {
-            let times = run.rows().map(|row| self.scope.words.rows[row as usize].at);
-            // In whole percents, so that the sum is the same in any order.
-            near += times.map(|at| f64::from((100.0 * date.closeness(at, at)).round())).sum::<f64>();
-        }
-        (-((near / 100.0 / self.scope.rows as f64) as f32).clamp(0.02, 0.95).ln()) / 3.0
+        // In whole percents, so that the sum is the same in any order.
+        let near: u64 = self.near_the_date().map(|(_, closeness)| (100.0 * closeness).round() as u64).sum();
+        -(near as f32 / 100.0 / self.scope.rows as f32).clamp(0.02, 0.95).ln() / 3.0
     }
 
     /// For each group, about the score of its best row; zero if it has no hit.
     fn rough_scores(&self, in_groups: &[f32], date_worth: f32) -> Vec<f32> {
-        let (scope, mut rough) = (self.scope, vec![Match::default(); in_groups.len()]);
-        let passing = |row| scope.place(row).filter(|(_, mark)| self.sieve.passes(scope, row, *mark));
-        let mut in_rows = vec![0.0; scope.words.marks.len()];
-        for clue in &self.clues.all {
-            for &posting in &clue.postings {
-                let Some((group, mark)) = passing(posting.row) else { continue };
-                in_rows[posting.row as usize] += clue.worth(strength(scope, posting, mark));
-                rough[group].words = rough[group].words.max(in_rows[posting.row as usize]);
-            }
-        }
-        for (group, _) in self.sieve.quoted.iter().flatten().filter_map(|row| passing(*row)) {
-            rough[group].together = 1.0;
-        }
-        for &(row, meaning) in self.meaning.iter().flat_map(|meaning| &meaning.nearest) {
-            let Some(best) = scope.place(row).map(|(group, _)| &mut rough[group]) else { continue };
-            best.meaning = best.meaning.max(meaning);
-            best.meaning_in_group = best.meaning;
-        }
-        for (date, (group, run)) in self.question.date.iter().flat_map(|date| std::iter::repeat(date).zip(scope.runs()))
-        {
-            if date.closeness(run.earliest, run.latest) > 0.0 && (self.question.is_sentence || rough[group].words > 0.0)
-            {
-                let times =
-                    run.rows().filter(|row| passing(*row).is_some()).map(|row| scope.words.rows[row as usize].at);
-                rough[group].date =
-                    times.map(|at| date_worth * date.closeness(at, at)).fold(rough[group].date, f32::max);
-            }
-        }
-        let score = |((best, &words_in_group), group): ((Match, &f32), &super::scope::Group)| {
+        let words = self.most_in_groups(self.rough_words());
+        let quoted = self.most_in_groups(self.sieve.quoted.iter().flatten().map(|row| (*row, 1.0)));
+        let meaning = self.most_in_groups(self.meaning.iter().flat_map(|meaning| meaning.nearest.iter().copied()));
+        let date = self.most_in_groups(self.near_the_date());
+        let score = |(number, group): (usize, &Group)| {
+            let [words, together, meaning, date] =
+                [&words, &quoted, &meaning, &date].map(|most| most.get(number).copied().unwrap_or(0.0));
+            let date = if self.question.is_sentence || words + meaning > 0.0 { date_worth * date } else { 0.0 };
+            let best = Match { words, together, meaning, meaning_in_group: meaning, date, ..Match::default() };
             let merit = Merit { accepted: group.is_accepted.into(), ..Merit::default() };
-            if best.points() > 0.0 { Match { words_in_group, ..best }.points() * merit.factor() } else { 0.0 }
+            let whole = Match { words_in_group: in_groups[number], ..best };
+            if words + together + meaning + date > 0.0 { whole.points() * merit.factor() } else { 0.0 }
         };
-        rough.into_iter().zip(in_groups).zip(&scope.groups).map(score).collect()
+        self.scope.groups.iter().enumerate().map(score).collect()
+    }
+
+    /// For each group as far as the last that has one, the greatest value of any row that passes the sieve.
+    fn most_in_groups(&self, values: impl Iterator<Item = (u32, f32)>) -> Vec<f32> {
+        let mut most = Vec::<f32>::new();
+        for (row, value) in values {
+            let passing = self.scope.place(row).filter(|(_, mark)| self.sieve.passes(self.scope, row, *mark));
+            let Some((group, _)) = passing else { continue };
+            most.resize(most.len().max(group + 1), 0.0);
+            most[group] = most[group].max(value);
+        }
+        most
+    }
+
+    /// For each match in turn, what its row's own words are worth so far.
+    fn rough_words(&self) -> impl Iterator<Item = (u32, f32)> {
+        let mut in_rows = vec![0.0; self.scope.words.marks.len()];
+        let matches = self.clues.all.iter().flat_map(|clue| clue.postings.iter().map(move |posting| (clue, *posting)));
+        matches.map(move |(clue, posting)| {
+            let row = posting.row as usize;
+            in_rows[row] += clue.worth(strength(self.scope, posting, self.scope.words.marks[row]));
+            (posting.row, in_rows[row])
+        })
+    }
+
+    /// The rows near the date asked for, each with its closeness.
+    fn near_the_date(&self) -> impl Iterator<Item = (u32, f32)> {
+        self.question.date.iter().flat_map(move |date| {
+            let runs = self.scope.runs().filter(|(_, run)| date.closeness(run.earliest, run.latest) > 0.0);
+            runs.flat_map(|(_, run)| run.rows()).map(move |row| {
+                let at = self.scope.words.rows[row as usize].at;
+                (row, date.closeness(at, at))
+            })
+        })
     }
 
     /// The rows of the chosen groups, group by group. In each, speech comes first and in order, so that turns are

@@ -58,7 +58,14 @@ impl<'a> Scope<'a> {
 
     fn empty(words: &'a Words) -> Self {
         let group_of_run = vec![OUTSIDE; words.runs.len()];
-        Self { words, groups: Vec::new(), rows: 0, mean_length: 0.0, mean_weight: 0.0, group_of_run }
+        Self {
+            words,
+            groups: Vec::with_capacity(words.runs.len()),
+            rows: 0,
+            mean_length: 0.0,
+            mean_weight: 0.0,
+            group_of_run,
+        }
     }
 
     /// Adds a run to `group`, which is made if it is not there yet.

@@ -6,7 +6,6 @@ use super::english::is_stop_word;
 use super::scope::Scope;
 use super::terms::Analyser;
 use crate::Result;
-use crate::cache::words::TEXT;
 
 /// A shorter word is one slip from too many others, and a longer one is not a word.
 const LETTERS: std::ops::RangeInclusive<usize> = 5..=24;
@@ -25,7 +24,7 @@ pub(super) fn repair(scope: &Scope<'_>, word: &str) -> Result<Option<(String, St
     }
     let mut best = (0, None);
     for (term, spelling) in spellings.into_iter().filter(|(term, _)| !is_stop_word(term)) {
-        let count = scope.words.postings(TEXT, &term, |row| scope.contains(row))?.len();
+        let count = scope.words.postings(&term, |row| scope.contains(row))?.len();
         if count > best.0 {
             best = (count, Some((term, spelling)));
         }
