@@ -78,7 +78,7 @@ impl Applier<'_> {
             (id, space, &header.tool, &header.source, recorded),
         )?;
         let segment: Option<i64> = self.catalog.one(
-            "insert into segments select null, no, ?, ?, turns, spoken from conversations where id = ? returning no",
+            "insert into segments select null, no, ?, ?, turns from conversations where id = ? returning no",
             (seal, recorded, id),
             |row| row.get(0),
         )?;
@@ -87,21 +87,11 @@ impl Applier<'_> {
             self.catalog.run("insert or ignore into turns values (?, ?, ?, ?, ?)", row)?;
         }
         let times = || turns.iter().filter_map(|turn| turn.said.at).map(Timestamp::as_millisecond);
-        let spoken = turns.iter().filter(|turn| turn.is_speech()).count();
         self.catalog.run(
             "update conversations set project = coalesce(project, ?), title = coalesce(?, title, ?), \
-             started = coalesce(started, ?), ended = coalesce(?, ended), turns = turns + ?, spoken = spoken + ? \
+             started = coalesce(started, ?), ended = coalesce(?, ended), turns = turns + ? \
              where id = ?",
-            (
-                project,
-                &header.title,
-                opening(&turns),
-                times().min(),
-                times().max(),
-                turns.len() as i64,
-                spoken as i64,
-                id,
-            ),
+            (project, &header.title, opening(&turns), times().min(), times().max(), turns.len() as i64, id),
         )?;
         self.arrive(Arrival::Segment(segment.unwrap_or_default()))
     }

@@ -40,7 +40,6 @@ pub(crate) struct Conversation {
     pub ended: Option<Timestamp>,
     pub recorded: Timestamp,
     pub turns: usize,
-    pub spoken: usize,
 }
 
 /// A segment's place in its conversation.
@@ -50,7 +49,6 @@ pub(crate) struct Placed {
     pub seal: Seal,
     pub recorded: Timestamp,
     pub turns_before: usize,
-    pub spoken_before: usize,
 }
 
 /// Something that the indexes have to take in.
@@ -165,7 +163,7 @@ impl Catalog {
     /// The segment that holds a turn, and the turn's line among its turns.
     pub(crate) fn locate(&self, turn: Citation) -> Result<Option<(Placed, usize)>> {
         let query = "select segments.*, line from turns join segments on segment = no where id = ? and revision = ?";
-        self.one(query, (turn.id, turn.revision), |row| Ok((placed(row)?, count(row, 6)?)))
+        self.one(query, (turn.id, turn.revision), |row| Ok((placed(row)?, count(row, 5)?)))
     }
 
     /// A digest of the text of each revision of a turn.
@@ -284,7 +282,6 @@ fn conversation(row: &Row<'_>) -> rusqlite::Result<Conversation> {
         ended: time(row, 8)?,
         recorded: time(row, 9)?.unwrap_or_default(),
         turns: count(row, 10)?,
-        spoken: count(row, 11)?,
     })
 }
 
@@ -294,7 +291,6 @@ pub(super) fn placed(row: &Row<'_>) -> rusqlite::Result<Placed> {
         seal: row.get(2)?,
         recorded: time(row, 3)?.unwrap_or_default(),
         turns_before: count(row, 4)?,
-        spoken_before: count(row, 5)?,
     })
 }
 

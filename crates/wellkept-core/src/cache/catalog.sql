@@ -17,8 +17,7 @@ create table conversations (
     started integer,
     ended integer,
     recorded integer not null,
-    turns integer not null default 0,
-    spoken integer not null default 0
+    turns integer not null default 0
 );
 create index conversations_by_place on conversations (space, project);
 create table segments (
@@ -26,9 +25,8 @@ create table segments (
     conversation integer not null,
     seal blob not null,
     recorded integer not null,
-    -- How many turns, and how many turns of speech, come before it in its conversation.
-    turns_before integer not null,
-    spoken_before integer not null
+    -- How many turns come before it in its conversation.
+    turns_before integer not null
 );
 create index segments_by_conversation on segments (conversation, turns_before);
 -- What the compiler has read; `through` names the last turn if that was not the whole segment.

@@ -19,7 +19,7 @@ impl Catalog {
                      and not exists (select 1 from readings where seal = segments.seal and by_model >= ? and through is null) \
                      order by turns_before, segments.no";
         self.all(query, (space, by_model), |row| {
-            Ok((placed(row)?, row.get::<_, Option<String>>(6)?.and_then(|turn| turn.parse().ok())))
+            Ok((placed(row)?, row.get::<_, Option<String>>(5)?.and_then(|turn| turn.parse().ok())))
         })
     }
 }
