@@ -201,6 +201,10 @@ impl<'a> Intake<'a> {
             return Ok(());
         }
         let change = Change::begin(&self.caller.vault)?;
+        for waiting in self.waiting.iter().filter(|_| self.caller.token.is_some()) {
+            let known = change.catalog.conversation(waiting.header.conversation)?;
+            known.map_or(Ok(()), |known| self.caller.check_may_continue(known.space))?;
+        }
         let mut sealer = Sealer::new(&change, self.space, &mut self.report, &mut self.refused, &mut self.unfinished)?;
         self.waiting.drain(..).try_for_each(|waiting| sealer.add(waiting))?;
         sealer.commit(&self.caller.actor)?;

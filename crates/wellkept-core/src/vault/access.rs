@@ -231,6 +231,13 @@ impl Caller {
         Err(Error::Refused(format!("the token {} may not {verb}. Ask the vault's owner for one that may.", token.name)))
     }
 
+    /// A token's conversation may since have been moved, or have been begun by an earlier token of its name.
+    pub(crate) fn check_may_continue(&self, space: Id) -> Result<()> {
+        let refusal = "that conversation is outside this token's spaces. Give its new turns another `conversation`.";
+        let is_granted = self.token.as_ref().is_none_or(|token| token.spaces.contains(&space));
+        is_granted.then_some(()).ok_or_else(|| Error::Refused(refusal.to_owned()))
+    }
+
     /// For what reads this machine's files.
     pub(crate) fn check_is_local(&self) -> Result<()> {
         let refusal = || Error::Refused("no token may do this. Run it on the vault's own machine.".to_owned());

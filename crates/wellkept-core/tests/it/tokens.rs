@@ -78,6 +78,9 @@ fn captured_turns_are_the_persons_and_can_be_quoted_unseen() {
     assert_eq!(runtime.remember(&draft).unwrap().id, proposal.id);
     assert_eq!(world.show(proposal.id).note.unwrap().cites[0].quote.as_deref(), Some("on Mondays"));
     assert!(proposal.note.unwrap().cites.is_empty());
+
+    world.person().relocate(&turn.conversation.unwrap().to_string(), "personal").unwrap();
+    assert!(matches!(say(&runtime, "One more thing"), Err(Error::Refused(_))));
 }
 
 #[test]

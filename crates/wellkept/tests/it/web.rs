@@ -159,6 +159,35 @@ fn a_note_can_be_corrected_in_every_way() {
 }
 
 #[test]
+fn a_group_is_decided_and_undone_together_and_flagged_notes_come_up() {
+    let home = Home::new();
+    let ground = home.note_id(&["Flour is cheap"]);
+    let link = format!("depends-on {ground}");
+    let notes = ["Bake more", "Cut prices"]
+        .map(|text| format!("&note={}", home.note_id(&[text, "--propose", "--link", &link])));
+    let (served, notes) = (Served::start(&home, &[]), notes.concat());
+    assert!(served.page("/review").contains("Decide 2 notes together"));
+    let decided = served.post("/review", &format!("act=approve{notes}"));
+    let receipt = decided.header("location").split("undo=").nth(1).unwrap();
+    assert!(served.submit("/review", &format!("act=undo&receipt={receipt}")).contains("2 to go"));
+    served.submit("/review", &format!("act=approve{notes}"));
+    home.run(&["revoke", &ground, "--reason", "It went up"]);
+    assert!(served.page("/review").contains("“Flour is cheap”</a>, which was revoked"));
+    assert!(served.submit("/review", &format!("act=reaffirm{notes}")).contains("All clear"));
+}
+
+#[test]
+fn an_edit_by_hand_reaches_a_running_server() {
+    let home = Home::new();
+    let file = home.json(&["remember", "Rye needs a longer proof"])["item"]["path"].as_str().unwrap().to_owned();
+    let served = Served::start(&home, &[]);
+    served.page("/library");
+    std::fs::write(&file, std::fs::read_to_string(&file).unwrap().replace("Rye", "Spelt")).unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    assert!(served.page("/library").contains("Spelt needs"));
+}
+
+#[test]
 fn a_space_and_the_machinery_can_be_set() {
     let home = Home::new();
     home.note_id(&["Rye needs a longer proof"]);
@@ -215,8 +244,9 @@ fn a_browser_reviews_searches_corrects_and_forgets() {
     assert!(output.status.success(), "{}", text(&output.stderr));
 
     let notes = home.run(&["list", "notes", "--all"]);
-    for words in ["Ovens are cleaned on Sundays", "Brindle pay on 60 days", "rejected", "superseded"] {
+    for words in ["Ovens are cleaned on Sundays", "Brindle pay on 60 days", "rejected"] {
         assert!(notes.contains(words), "{words} in {notes}");
     }
+    assert!(!notes.contains("45 days"), "what rested on the forgotten turn alone goes with it: {notes}");
     assert!(home.json(&["search", "quokka", "--all"])["items"][0].is_null());
 }

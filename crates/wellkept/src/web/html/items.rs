@@ -19,7 +19,9 @@ pub(in crate::web) fn badges(item: &Item) -> Markup {
             @if item.standing == Standing::Proposed { "Unreviewed" } @else { (capital(item.standing)) }
         }
         @for flag in &item.flags {
-            span.badge.(if matches!(flag, Flag::Closed | Flag::Cut | Flag::HandEdited) { "plain" } else { "flag" }) { (capital(spoken(flag))) }
+            span.badge.(if matches!(flag, Flag::Closed | Flag::Cut | Flag::HandEdited) { "plain" } else { "flag" }) {
+                (capital(spoken(flag)))
+            }
         }
         @if let Some(attention) = attention { span.badge.plain { (capital(attention)) } }
     }
@@ -94,7 +96,8 @@ impl Visit {
     pub(in crate::web) fn card(&self, item: &Item) -> Markup {
         let mut item = item.clone();
         item.shorten(CARD_BYTES);
-        let title = item.title.iter().chain(&item.heading).map(|title| visible(title)).collect::<Vec<_>>().join(" › ");
+        let titles: Vec<_> = item.title.iter().chain(&item.heading).map(|title| visible(title)).collect();
+        let title = titles.join(" › ");
         html! {
             a.words.(item.item_type) href=(self.address(&item)) {
                 @if !title.is_empty() { strong { (title) } }
@@ -128,7 +131,11 @@ impl Visit {
             dl.particulars {
                 @for (label, values) in rows.iter().filter(|(_, values)| !values.is_empty()) {
                     dt { (label) }
-                    @for value in values { dd { (self.sentence(value)) } }
+                    @for value in values {
+                        dd {
+                            @if value.parse::<Citation>().is_ok() { (self.sentence(value)) } @else { (visible(value)) }
+                        }
+                    }
                 }
                 @if !note.relations.is_empty() { dt { "Links" } }
                 @for related in &note.relations {

@@ -49,7 +49,9 @@ pub(in crate::web) fn locked() -> Markup {
         main.locked {
             img src="/icon.svg" alt="" width="48" height="48";
             h1 { "This memory is private" }
-            p #failure { "Open the link that " code { "kept serve" } " printed. It is new each time the server starts." }
+            p #failure {
+                "Open the link that " code { "kept serve" } " printed. It is new each time the server starts."
+            }
             p { a.button href="/" { "I have opened it" } }
         }
     };
@@ -64,7 +66,8 @@ fn framed(path: &str, body: Markup) -> Markup {
             a.brand href="/" { img src="/icon.svg" alt="" width="26" height="26"; "Wellkept" }
             nav aria-label="Main" {
                 @for (place, name) in PLACES {
-                    a href=(place) aria-current=[is_here(place).then_some("page")] data-key=[(place == "/search").then_some("/")] {
+                    a href=(place) aria-current=[is_here(place).then_some("page")]
+                        data-key=[(place == "/search").then_some("/")] {
                         (name)
                         @if place == "/review" { span #waiting .count {} }
                     }

@@ -72,7 +72,9 @@ impl<'a> Source<'a> {
     fn run(&self, words: &str, at: Range<usize>) -> Markup {
         let span = |words: &str, at: Range<usize>, is_marked: bool| {
             let words = visible(words);
-            html! { span data-from=(at.start) data-to=(at.end) { @if is_marked { mark { (words) } } @else { (words) } } }
+            html! {
+                span data-from=(at.start) data-to=(at.end) { @if is_marked { mark { (words) } } @else { (words) } }
+            }
         };
         let Some(start) = self.text[at.clone()].find(words).map(|within| at.start + within) else {
             let is_marked = self.highlights.iter().any(|range| range.start < at.end && at.start < range.end);
@@ -97,8 +99,9 @@ mod tests {
 
     #[test]
     fn stored_text_never_becomes_markup_a_script_link_or_an_image() {
-        let text = "<script>x</script>\n\nA <b onclick=x>b</b> [c](javascript:x) [d](JaVa&#x53;cript:x) <data:text/html,x> \
-            [e](//host/) [f](/forget/x) ![g](https://example.com/g.png) [h](https://example.com/\"onclick=x)\n\n\
+        let text = "<script>x</script>\n\nA <b onclick=x>b</b> [c](javascript:x) [d](JaVa&#x53;cript:x) \
+            <data:text/html,x> [e](//host/) [f](/forget/x) ![g](https://example.com/g.png) \
+            [h](https://example.com/\"onclick=x)\n\n\
             ```\"><i>\n<i>\n```\n# Title\n\n|a|\n|:-:|\n|b|";
         let page = Source::new(text, &[]).render().into_string();
         for forbidden in ["<script", "<b ", "<i>", "<img", "<h1", "style=", "\"onclick"] {

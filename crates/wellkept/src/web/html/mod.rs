@@ -31,7 +31,9 @@ pub(super) fn empty(title: &str, help: Markup) -> Markup {
 /// The library's notices, but for those about paging, which the pages do by links.
 pub(super) fn notices(notices: &[String]) -> Markup {
     let is_paging = |notice: &&String| notice.contains("with an offset") || notice.contains("raise the limit");
-    html! { @for notice in notices.iter().filter(|notice| !is_paging(notice)) { p.notice { (words::message(notice)) } } }
+    html! {
+        @for notice in notices.iter().filter(|notice| !is_paging(notice)) { p.notice { (words::message(notice)) } }
+    }
 }
 
 /// Links to the pages before and after the one of `size` that starts at `offset`.

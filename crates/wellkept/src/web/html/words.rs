@@ -54,7 +54,9 @@ pub(in crate::web) fn message(text: &str) -> Markup {
 }
 
 fn code_spans(text: &str) -> Markup {
-    html! { @for (index, part) in text.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
+    html! {
+        @for (index, part) in text.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } }
+    }
 }
 
 /// Each citation in `text`, with where it stands.

@@ -14,11 +14,14 @@ use crate::web::html::{empty, notices, pager, space_url, tabs};
 use crate::web::visit::{Reply, Visit};
 
 const ROWS: usize = 25;
+const NO_MODEL: &str = "The compiler and sleep work without one. To use one, describe it under `[model]` in kept.toml.";
 
 pub(super) fn show(visit: &Visit) -> Result<Reply> {
     let (tab, bar) = tabs(visit, &["indexes", "sleep", "spending", "given", "ledger"]);
     let body = html! {
-        header.heading { h1 { "Admin" } a.button href="/brief" { "Preview a brief" } a.button href="/import" { "Import" } }
+        header.heading {
+            h1 { "Admin" } a.button href="/brief" { "Preview a brief" } a.button href="/import" { "Import" }
+        }
         (bar)
         @match tab {
             "sleep" => (sleep(visit)?),
@@ -29,7 +32,9 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
                 @let coverage = visit.coverage(&Filter::default())?;
                 (indexes(&coverage))
                 .actions {
-                    @if coverage.paused { (button("/admin", "resume", "Resume embedding")) } @else { (button("/admin", "pause", "Pause embedding")) }
+                    @if coverage.paused {
+                        (button("/admin", "resume", "Resume embedding"))
+                    } @else { (button("/admin", "pause", "Pause embedding")) }
                     (button("/admin", "rebuild", "Re-index the words"))
                     (button("/admin", "redo", "Re-index the meaning"))
                 }
@@ -43,16 +48,33 @@ pub(super) fn indexes(coverage: &Coverage) -> Markup {
     html! {
         @match coverage.model.strip_prefix("none: ") {
             Some(why) => p.notice { "Everything is found by its words, and nothing by its meaning. " (message(why)) },
-            None => p.aside { "Meaning comes from " (visible(&coverage.model)) ", on this machine." @if coverage.paused { " Embedding is paused." } },
+            None => p.aside {
+                "Meaning comes from " (visible(&coverage.model)) ", on this machine." @if coverage.paused {
+                    " Embedding is paused."
+                }
+            },
         }
         .scroll { table {
-            tr { th { "Space" } th { "By words" } th { "By meaning" } th { "Waiting" } th { "Skipped, and why" } th { "Disk" } th { "CPU" } }
+            tr {
+                th { "Space" } th { "By words" } th { "By meaning" } th { "Waiting" } th {
+                    "Skipped, and why"
+                }
+                th { "Disk" } th { "CPU" }
+            }
             @for (name, space) in &coverage.spaces {
                 tr {
                     td { a href={ (space_url(name)) "?tab=index" } { (name) } }
                     td { (space.indexed) } td { (space.embedded) } td { (space.waiting) }
-                    td { @for (why, count) in &space.skipped { div { (count) " " (why) } } @if space.skipped.is_empty() { "Nothing" } }
-                    td { (HumanBytes(space.vector_bytes + space.word_bytes.unwrap_or(0))) } td { (space.cpu_seconds) " s" }
+                    td {
+                        @for (why, count) in &space.skipped {
+                            div { (capital(why)) ": " (count) }
+                        }
+                        @if space.skipped.is_empty() { "Nothing" }
+                    }
+                    td {
+                        (HumanBytes(space.vector_bytes + space.word_bytes.unwrap_or(0)))
+                    }
+                    td { (space.cpu_seconds) " s" }
                 }
             }
         } }
@@ -62,14 +84,13 @@ pub(super) fn indexes(coverage: &Coverage) -> Markup {
 fn sleep(visit: &Visit) -> Result<Markup> {
     let schedules = visit.schedules()?;
     Ok(html! {
-        .scroll { table {
-            @for schedule in &schedules {
-                tr {
-                    td { a href={ (space_url(&schedule.space)) "?tab=sleep" } { (schedule.space) } }
-                    td { (upkeep::state(schedule)) } td { (upkeep::controls(schedule)) }
-                }
+        @for schedule in &schedules {
+            .heading.schedule {
+                a href={ (space_url(&schedule.space)) "?tab=sleep" } { (schedule.space) }
+                span { (upkeep::state(schedule)) }
+                (upkeep::controls(schedule))
             }
-        } }
+        }
         (upkeep::passes(visit, schedules.iter().flat_map(|schedule| &schedule.passes).collect()))
     })
 }
@@ -79,13 +100,20 @@ fn spending(visit: &Visit) -> Result<Markup> {
     Ok(html! {
         @match &spending.model {
             Some(model) => {
-                p.lead { (spending.today) " of " (counted(spending.daily_cap as usize, "token")) " spent today, on " (visible(model)) "." }
+                p.lead {
+                    (spending.today) " of " (counted(spending.daily_cap as usize, "token")) " spent today, on "
+                    (visible(model)) "."
+                }
                 meter value=(spending.today) max=(spending.daily_cap) aria-label="Today's share of the cap" {}
             }
-            None => (empty("No model, so no bill", message("The compiler and sleep work without one. To use one, describe it under `[model]` in kept.toml."))),
+            None => (empty("No model, so no bill", message(NO_MODEL))),
         }
         @if !spending.days.is_empty() {
-            table { tr { th { "Day" } th { "Tokens" } } @for (day, tokens) in spending.days.iter().rev() { tr { td { (day) } td { (tokens) } } } }
+            table {
+                tr { th { "Day" } th { "Tokens" } } @for (day, tokens) in spending.days.iter().rev() {
+                    tr { td { (day) } td { (tokens) } }
+                }
+            }
         }
     })
 }
@@ -94,11 +122,18 @@ fn given(visit: &Visit) -> Result<Markup> {
     let filter = visit.filter(ROWS)?;
     let briefs = visit.briefs_given(&filter)?;
     Ok(html! {
-        @if briefs.is_empty() { (empty("No brief has been given yet", html! { "Each brief that an agent gets is listed here, with all that it held." })) }
+        @if briefs.is_empty() {
+            (empty("No brief has been given yet", html! {
+                "Each brief that an agent gets is listed here, with all that it held."
+            }))
+        }
         @for given in briefs.iter().take(ROWS) {
             details.fold {
                 summary {
-                    strong { (capital(given.occasion)) " brief for " (visible(author(&given.to))) } ", " (visit.minute(given.at))
+                    strong {
+                        (capital(given.occasion)) " brief for " (visible(author(&given.to)))
+                    }
+                    ", " (visit.minute(given.at))
                     ": " (counted(given.held.len(), "item")) " in " (counted(given.tokens, "token"))
                 }
                 (visit.cards(&visit.sketches(&given.held.iter().copied().map(Citation::from).collect::<Vec<_>>())?))

@@ -1,5 +1,7 @@
 //! Briefs, laid out for a person, and previewed exactly as an agent would get them.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use maud::{Markup, html};
 use wellkept_core::{Brief, BriefSection, Filter, Item, Standing, counted, visible};
@@ -13,7 +15,9 @@ use crate::web::visit::{Reply, Visit};
 const LINE_LETTERS: usize = 200;
 
 pub(super) fn sections(visit: &Visit, brief: &Brief, unfolded: usize) -> Markup {
-    let omitted: Vec<String> = brief.omitted.iter().map(|omitted| counted(omitted.count, &omitted.kind)).collect();
+    let mut counts = BTreeMap::<&str, usize>::new();
+    brief.omitted.iter().for_each(|omitted| *counts.entry(&omitted.kind).or_default() += omitted.count);
+    let omitted: Vec<String> = counts.into_iter().map(|(kind, count)| counted(count, kind)).collect();
     let (first, rest) = brief.sections.split_at(unfolded.min(brief.sections.len()));
     let left_out = html! { @if !omitted.is_empty() { p.aside { "Left out: " (omitted.join(", ")) "." } } };
     html! {
@@ -70,7 +74,9 @@ pub(super) fn preview(visit: &Visit) -> Result<Reply> {
         }
         @match field("purpose") {
             Some(purpose) => (composed(visit, purpose)?),
-            None => (empty("What would an agent be told?", html! { "Describe a piece of work. A preview is not logged as given." })),
+            None => (empty("What would an agent be told?", html! {
+                "Describe a piece of work. A preview is not logged as given."
+            })),
         }
     };
     Reply::page("Preview a brief", body)
@@ -83,12 +89,17 @@ fn composed(visit: &Visit, purpose: &str) -> Result<Markup> {
     Ok(html! {
         (notices(&brief.notices))
         section.panel { (sections(visit, &brief, usize::MAX)) }
-        details.fold { summary { "Word for word, about " (counted(brief.tokens, "token")) } pre { (visible(&brief.text)) } }
+        details.fold {
+            summary { "Word for word, about " (counted(brief.tokens, "token")) } pre { (visible(&brief.text)) }
+        }
         details.fold {
             summary { "Why each candidate was taken or left" }
             ul {
                 @for verdict in &brief.explanation {
-                    li { (visit.sentence(&format!("{} {}: {}", if verdict.taken { "Took" } else { "Left" }, verdict.citation, verdict.why))) }
+                    @let verb = if verdict.taken { "Took" } else { "Left" };
+                    li {
+                        (visit.sentence(&format!("{verb} {}: {}", verdict.citation, verdict.why)))
+                    }
                 }
             }
         }

@@ -35,13 +35,19 @@ pub(super) fn show(visit: &Visit, shown: &Shown, offset: usize, cited: Option<&I
         h1 { (name(item, 120)) }
         (visit.byline(item))
         @if missing == 0 {
-            p.seal { "✓ Seal checked: " @if total > TURNS { "turns " (offset + 1) " to " (end) } @else { "these words" } " are as they were captured." }
+            p.seal {
+                "✓ Seal checked: " @if total > TURNS {
+                    "turns " (offset + 1) " to " (end)
+                } @else { "these words" } " are as they were captured."
+            }
         } @else if visit.fields.get("known_at").is_none() {
             p.failure { "Seal broken: " (counted(missing, "turn")) " on this page cannot be trusted or shown." }
         }
         (notices(&shown.notices))
         .actions.bar {
-            (drawer(&url(item.id), "Move", None, html! { (choice("space", "To the space", &names(visit)?, Some(&item.space))) (submit("move", "Move")) }))
+            (drawer(&url(item.id), "Move", None, html! {
+                (choice("space", "To the space", &names(visit)?, Some(&item.space))) (submit("move", "Move"))
+            }))
             a.button.danger href={ "/forget/" (item.id) } { "Forget…" }
             span.aside { "Select any words to keep them as a note." }
         }
@@ -64,7 +70,9 @@ fn turn(visit: &Visit, turn: &Item, cited: Option<&Item>) -> Markup {
     let facts = html! {
         @if !turn.flags.is_empty() || turn.standing != Standing::Evidence { (badges(turn)) }
         @if let Some(at) = turn.at { span.fact { (visit.minute(at)) } }
-        span.tools { a href=(query("cite", turn.citation).url("/new")) { "Keep" } a href={ "/forget/" (turn.id) } { "Forget" } }
+        span.tools {
+            a href=(query("cite", turn.citation).url("/new")) { "Keep" } a href={ "/forget/" (turn.id) } { "Forget" }
+        }
     };
     html! {
         article.turn.(origin).machine[!is_speech] id=[cited.map(|_| "cited")] {
@@ -78,7 +86,9 @@ fn turn(visit: &Visit, turn: &Item, cited: Option<&Item>) -> Markup {
                     footer.byline { (facts) }
                 }
             }
-            @if let Some(successor) = turn.successor { p.notice { (visit.sentence(&format!("What holds now is {successor}."))) } }
+            @if let Some(successor) = turn.successor {
+                p.notice { (visit.sentence(&format!("What holds now is {successor}."))) }
+            }
         }
     }
 }

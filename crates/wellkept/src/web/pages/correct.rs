@@ -46,7 +46,8 @@ pub(super) fn actions(visit: &Visit, item: &Item, note: &NoteFacts) -> Result<Ma
                 @if is_claim {
                     (edit)
                     (form("Supersede", Some("s"), "supersede", html! {
-                        (text("text", "What holds instead?", &item.text)) (input("date", "valid_from", "Since when, if not now?", None))
+                        (text("text", "What holds instead?", &item.text))
+                        (input("date", "valid_from", "Since when, if not now?", None))
                     }))
                     a.button href={ "/link/" (item.id) } { "Link" }
                     @if note.kind.can_close() && note.closed.is_none() {
@@ -54,10 +55,12 @@ pub(super) fn actions(visit: &Visit, item: &Item, note: &NoteFacts) -> Result<Ma
                     }
                     (form("Park", None, "park", html! {
                         (required("rationale", "Why set this aside?"))
-                        (line("when", "Bring it back when these words come up", None)) (input("date", "at", "Or on this day", None))
+                        (line("when", "Bring it back when these words come up", None))
+                        (input("date", "at", "Or on this day", None))
                     }))
                     (form("Attention", None, "attend", html! {
-                        (choice("attention", "How readily should it enter a brief?", &ATTENTIONS, None)) (required("reason", "Why?"))
+                        (choice("attention", "How readily should it enter a brief?", &ATTENTIONS, None))
+                        (required("reason", "Why?"))
                     }))
                     (form("Move", None, "move", choice("space", "To the space", &names(visit)?, Some(&item.space))))
                 }
@@ -117,6 +120,7 @@ fn draft(visit: &Visit, text: &str) -> Result<Draft> {
 pub(super) fn blank(visit: &Visit) -> Result<Reply> {
     let source = visit.fields.get("cite").map(|cite| visit.show(cite, &Filter::default())).transpose()?;
     let source = source.map(|shown| shown.item);
+    let space = source.as_ref().map_or("personal", |source| &source.space);
     let quote = source.as_ref().map_or("", |source| source.quote.as_ref().unwrap_or(&source.text));
     let body = html! {
         h1 { "A new note" }
@@ -124,11 +128,16 @@ pub(super) fn blank(visit: &Visit) -> Result<Reply> {
             figure.quote { blockquote { (visible(quote)) } figcaption { (visit.byline(source)) } }
         }
         form.stack.panel method="post" action="/new" {
-            label { span { "One claim that makes sense by itself" } textarea name="text" rows="4" required autofocus { (quote) } }
+            label {
+                span {
+                    "One claim that makes sense by itself"
+                }
+                textarea name="text" rows="4" required autofocus { (quote) }
+            }
             @if let Some(source) = &source { (hidden("cite", source.citation)) }
             .filters {
                 (choice("kind", "Kind", &KINDS, None))
-                (choice("space", "Space", &names(visit)?, Some(source.as_ref().map_or("personal", |source| &source.space))))
+                (choice("space", "Space", &names(visit)?, Some(space)))
                 (line("project", "Project, if only one", source.as_ref().and_then(|source| source.project.as_deref())))
             }
             button.primary { "Keep it" }
@@ -156,7 +165,10 @@ pub(super) fn choose_link(visit: &Visit) -> Result<Reply> {
             form.stack method="post" action=(url(item.id)) {
                 (choice("relation", "This note", &RELATIONS, None))
                 @for candidate in &candidates {
-                    .pick { input type="radio" name="target" value=(candidate.citation) aria-label=(name(candidate, 80)) required; div { (visit.card(candidate)) } }
+                    .pick {
+                        input type="radio" name="target" value=(candidate.citation) aria-label=(name(candidate, 80))
+                            required; div { (visit.card(candidate)) }
+                    }
                 }
                 (line("why", "Why, in a sentence (optional)", None))
                 (submit("link", "Link them"))

@@ -28,7 +28,9 @@ pub(super) fn show(visit: &Visit, opened: Shown) -> Result<Reply> {
         (notices(&opened.notices))
         h1 { (name(&item, 120)) }
         (visit.byline(&item))
-        @if let Some(newer) = item.successor { p.notice { "This is an earlier revision. " a href=(url(newer)) { "Open the current one" } } }
+        @if let Some(newer) = item.successor {
+            p.notice { "This is an earlier revision. " a href=(url(newer)) { "Open the current one" } }
+        }
         (purpose(&item, companions.first()))
         .columns {
             div {
@@ -51,9 +53,13 @@ fn purpose(item: &Item, companion: Option<&Item>) -> Markup {
             None => p.aside { "You have not yet said what it is for." },
         }
         .actions.bar {
-            (drawer(&to, "Purpose", None, html! { (text("purpose", "What is this document for?", purpose)) (submit("accompany", "Save")) }))
+            (drawer(&to, "Purpose", None, html! {
+                (text("purpose", "What is this document for?", purpose)) (submit("accompany", "Save"))
+            }))
             @for state in note.iter().flat_map(|note| &note.moves) {
-                form.inline method="post" action=(to) { (hidden("act", "accompany")) button name="state" value=(state) { "→ " (capital(state)) } }
+                form.inline method="post" action=(to) {
+                    (hidden("act", "accompany")) button name="state" value=(state) { "→ " (capital(state)) }
+                }
             }
             a.button.danger href={ "/forget/" (item.id) } { "Forget…" }
         }
@@ -80,14 +86,19 @@ fn map(visit: &Visit, item: &Item, facts: &DocumentFacts) -> Markup {
         @if !facts.outline.is_empty() {
             h2.label { "Map" }
             ul.outline {
-                @for entry in &facts.outline { li data-level=(entry.level) { a href=(url(entry.citation)) { (visible(&entry.title)) } } }
+                @for entry in &facts.outline {
+                    li data-level=(entry.level) { a href=(url(entry.citation)) { (visible(&entry.title)) } }
+                }
                 @if facts.outline.len() == MOST_HEADINGS { li.aside { "Search finds any later headings." } }
             }
         }
         h2.label { "Revisions" }
         ol.times {
             @for (index, revision) in facts.revisions.iter().enumerate() {
-                li { a href=(url(revision.citation)) { (visit.minute(revision.at)) } @if index == 0 { span { "Current" } } }
+                li {
+                    a href=(url(revision.citation)) { (visit.minute(revision.at)) }
+                    @if index == 0 { span { "Current" } }
+                }
             }
         }
         @if let Some(path) = &item.path { h2.label { "From" } p.aside { (visible(path)) } }

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
-use wellkept_core::{Error, Forget, Forgetting, Remains, Secret, counted, visible};
+use wellkept_core::{Error, Forget, Forgetting, Remains, Secret, counted};
 
 use crate::web::html::forms::hidden;
-use crate::web::html::words::capital;
+use crate::web::html::words::{capital, message};
 use crate::web::lock;
 use crate::web::visit::{Reply, Visit};
 
@@ -27,7 +27,9 @@ pub(super) fn preview(visit: &Visit) -> Result<Reply> {
                 @for reason in &preview.protected { p.notice { (visit.sentence(&capital(reason))) "." } }
                 label.switch { input type="checkbox" name="force" required; span { "Forget it all the same" } }
             }
-            .actions { button.primary.danger { "Forget for good" } a.button href={ "/show/" (visit.subject) } { "Keep it" } }
+            .actions {
+                button.primary.danger { "Forget for good" } a.button href={ "/show/" (visit.subject) } { "Keep it" }
+            }
         }
     };
     let mut previews = lock(&visit.app.previews);
@@ -62,8 +64,10 @@ fn remains(visit: &Visit, forgetting: &Forgetting) -> Markup {
         }
     }
     html! {
-        @if !inside.is_empty() { h2.label { "What stays, though it is connected" } (visit.cards(inside.into_iter().take(MOST_SHOWN))) }
+        @if !inside.is_empty() {
+            h2.label { "What stays, though it is connected" } (visit.cards(inside.into_iter().take(MOST_SHOWN)))
+        }
         h2.label { "Beyond the vault's reach" }
-        ul { @for text in outside { li { (visible(&capital(text))) } } }
+        ul { @for text in outside { li { (message(text)) } } }
     }
 }

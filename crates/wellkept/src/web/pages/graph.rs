@@ -9,7 +9,7 @@ use crate::web::visit::Visit;
 
 /// On each side; any node opens its own graph.
 const MOST_NODES: usize = 16;
-const WIDTH: usize = 200;
+const WIDTH: usize = 172;
 const HEIGHT: usize = 78;
 const STEP_ACROSS: usize = WIDTH + 14;
 const STEP_DOWN: usize = HEIGHT + 38;
@@ -37,7 +37,8 @@ pub(super) fn draw(visit: &Visit, trace: &Trace) -> Markup {
         @if nodes.len() > 1 {
             h2.label { "What it rests on, and what it affects" }
             .graph {
-                svg width=(width) height=(height) role="group" aria-label="Its grounds above, and what it affects below" {
+                svg width=(width) height=(height) role="group" aria-label="Its grounds above, and what it affects below"
+                    {
                     @for edge in nodes.iter().filter_map(|node| edge(node, &nodes)) { path d=(edge) {} }
                     @for node in &nodes { (card(visit, node)) }
                 }

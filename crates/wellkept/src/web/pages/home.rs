@@ -42,7 +42,9 @@ fn welcome() -> Markup {
             h2 { "Nothing is kept yet" }
             p { "Your tools have been writing history all along. Bring it in, and it can be searched within a minute." }
             p { (message("Then run `kept setup` in a terminal, and new conversations will arrive by themselves.")) }
-            p.actions { a.button.primary href="/import" { "Import your history" } a.button href="/new" { "Write a note" } }
+            p.actions {
+                a.button.primary href="/import" { "Import your history" } a.button href="/new" { "Write a note" }
+            }
         }
     }
 }
@@ -70,7 +72,9 @@ fn due(visit: &Visit) -> Result<Markup> {
         @if !due.is_empty() {
             section.panel.due {
                 h2 { "Due" }
-                ul.cards { @for due in &due { li { (visit.card(&due.item)) p.aside { (visit.sentence(&capital(&due.why))) } } } }
+                ul.cards {
+                    @for due in &due { li { (visit.card(&due.item)) p.aside { (visit.sentence(&capital(&due.why))) } } }
+                }
             }
         }
     })
@@ -104,7 +108,11 @@ fn holdings(status: &Status) -> Markup {
     let counts = [("notes", status.notes), ("conversations", status.conversations), ("documents", status.documents)];
     html! {
         h2.label { "Kept" }
-        ul.counts { @for (name, count) in counts { li { a href={ "/library?tab=" (name) } { span { (name) } strong { (count) } } } } }
+        ul.counts {
+            @for (name, count) in counts {
+                li { a href={ "/library?tab=" (name) } { span { (name) } strong { (count) } } }
+            }
+        }
     }
 }
 
@@ -123,7 +131,9 @@ fn capture(visit: &Visit, status: &Status, captures: &BTreeMap<String, Capture>)
                 li.(class) {
                     strong { @if tool == "neutral" { "Other programs" } @else { (visible(tool)) } }
                     span { (words) }
-                    @if let Some(at) = status.tools.get(tool).and_then(|kept| kept.latest) { span { "Latest turn: " (visit.date(at)) } }
+                    @if let Some(at) = status.tools.get(tool).and_then(|kept| kept.latest) {
+                        span { "Latest turn: " (visit.date(at)) }
+                    }
                 }
             }
         }

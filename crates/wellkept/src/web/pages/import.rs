@@ -30,15 +30,24 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
         h1 { "Import" }
         section.dropzone {
             h2 { "Drop a file here, or on any page" }
-            p { "A ChatGPT or Claude.ai export, a transcript, or a document to keep whole. Secrets are taken out first." }
+            p {
+                "A ChatGPT or Claude.ai export, a transcript, or a document to keep whole. Secrets are taken out first."
+            }
             .filters {
                 label { span { "Or choose files" } input #files type="file" multiple; }
-                label { span { "Into the space" } select #into { option value="" { "Where it belongs" } @for name in names(visit)? { option { (name) } } } }
+                label {
+                    span { "Into the space" } select #into {
+                        option value="" { "Where it belongs" } @for name in names(visit)? { option { (name) } }
+                    }
+                }
             }
         }
         section.panel {
             h2 { "Your tools' own history" }
-            p { "Finds the conversations that Claude Code, Codex and the others keep on this machine. Nothing is imported twice." }
+            p {
+                "Finds the conversations that Claude Code, Codex and the others keep on this machine. "
+                "Nothing is imported twice."
+            }
             (button("/admin", "import", "Find and import it"))
         }
     };
@@ -97,7 +106,9 @@ pub(super) fn report(imported: &Imported) -> Markup {
         p {
             "Sealed " (counted(imported.turns, "new turn")) ", with "
             a href="/library?tab=conversations" { (counted(imported.conversations, "new conversation")) } "."
-            @if imported.proposals > 0 { " " a href="/review" { (counted(imported.proposals, "proposal")) } " to review." }
+            @if imported.proposals > 0 {
+                " " a href="/review" { (counted(imported.proposals, "proposal")) } " to review."
+            }
         }
         (notices(&imported.notices))
         (problems(&imported.problems))
@@ -112,6 +123,8 @@ fn problems(problems: &[Problem]) -> Markup {
                 @if let Some(line) = problem.line { ", line " (line) } ": " (message(&problem.message))
             }
         }
-        @if problems.len() > MOST_PROBLEMS { p.aside { "And " (problems.len() - MOST_PROBLEMS) " more; " code { "kept import" } " lists them all." } }
+        @if problems.len() > MOST_PROBLEMS {
+            p.aside { "And " (problems.len() - MOST_PROBLEMS) " more; " code { "kept import" } " lists them all." }
+        }
     }
 }

@@ -22,9 +22,15 @@ pub(super) fn show(visit: &Visit, Shown { item, notices: said, .. }: &Shown) -> 
             h1.unseen[item.title.is_none()] { (item.title.as_deref().map_or_else(|| capital(note.kind), visible)) }
             .statement { (Source::new(&item.text, &item.highlights).render()) }
             (visit.motion(item))
-            @if let Some(successor) = item.successor { p.notice { (visit.sentence(&format!("What holds now is {successor}."))) } }
+            @if let Some(successor) = item.successor {
+                p.notice { (visit.sentence(&format!("What holds now is {successor}."))) }
+            }
             @for concern in &item.concerns {
-                p.notice { (visit.sentence(&capital(&concern.reason))) "." @if concern.reaffirmed { " You have reaffirmed it." } }
+                p.notice {
+                    (visit.sentence(&capital(&concern.reason))) "." @if concern.reaffirmed {
+                        " You have reaffirmed it."
+                    }
+                }
             }
             (visit.particulars(item, note))
         }
@@ -33,7 +39,9 @@ pub(super) fn show(visit: &Visit, Shown { item, notices: said, .. }: &Shown) -> 
             div {
                 h2.label { "In their exact words" }
                 @for cite in &note.cites { (quote(visit, cite)?) }
-                @if let Some(quote) = &note.awaited_quote { p.notice { "Not captured or checked yet: “" (visible(quote)) "”" } }
+                @if let Some(quote) = &note.awaited_quote {
+                    p.notice { "Not captured or checked yet: “" (visible(quote)) "”" }
+                }
                 @else if note.cites.is_empty() { p.aside { "It cites nothing, and stands on its author's word." } }
                 (graph::draw(visit, &trace))
                 (receipts(visit, &visit.log(Some(&item.id.to_string()), &visit.moment_filter()?)?.items))
@@ -97,8 +105,15 @@ pub(super) fn receipts(visit: &Visit, history: &[Logged]) -> Markup {
         ol.receipts {
             @for logged in history {
                 li title={ "Receipt " (logged.receipt) } {
-                    span.aside { (visit.minute(logged.at)) }
-                    span { (capital(author(&logged.by))) " " (visit.sentence(&logged.text)) @if logged.undone { " " span.badge.plain { "Undone" } } }
+                    @match logged.about {
+                        Some(about) => a.aside href=(url(about)) { (visit.minute(logged.at)) },
+                        None => span.aside { (visit.minute(logged.at)) },
+                    }
+                    span {
+                        (capital(author(&logged.by))) " " (visit.sentence(&logged.text)) @if logged.undone {
+                            " " span.badge.plain { "Undone" }
+                        }
+                    }
                 }
             }
         }

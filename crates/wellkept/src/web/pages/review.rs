@@ -29,7 +29,9 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
     let body = html! {
         header.heading {
             h1 { "Review" }
-            @if left > 0 { p.aside { (left) " to go" @if skipped > 0 { ", " a href="/review" { (skipped) " skipped" } } } }
+            @if left > 0 {
+                p.aside { (left) " to go" @if skipped > 0 { ", " a href="/review" { (skipped) " skipped" } } }
+            }
             (undo(visit))
         }
         (notices(&review.notices))
@@ -40,8 +42,12 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
                 @if group.len() > 1 { (together(visit, &group, skipped)) }
                 (up_next(visit, &review.items, group.len(), skipped))
             }
-            None if skipped > 0 => (empty("That was the last one", html! { a href="/review" { "Go back to what you skipped" } })),
-            None => (empty("All clear", html! { "Proposals from your agents come here, and so do notes whose grounds have changed." })),
+            None if skipped > 0 => (empty("That was the last one", html! {
+                a href="/review" { "Go back to what you skipped" }
+            })),
+            None => (empty("All clear", html! {
+                "Proposals from your agents come here, and so do notes whose grounds have changed."
+            })),
         }
     };
     Reply::page("Review", body)
@@ -67,7 +73,9 @@ fn card(visit: &Visit, reviewed: &ReviewItem, skipped: usize) -> Result<Markup> 
                 @if let Some(title) = &item.title { h2 { (visible(title)) } }
                 p.statement { (visible(&item.text)) }
                 (visit.motion(item))
-                @if let Some(concern) = &reviewed.because { p.notice { (visit.sentence(&capital(&concern.reason))) "." } }
+                @if let Some(concern) = &reviewed.because {
+                    p.notice { (visit.sentence(&capital(&concern.reason))) "." }
+                }
                 @if let Some(why) = &reviewed.obsolete { p.notice { (visit.sentence(&capital(why))) } }
                 @if let Some(note) = &item.note { (visit.particulars(item, note)) }
                 (difference(reviewed))
@@ -126,7 +134,10 @@ fn grounds(visit: &Visit, reviewed: &ReviewItem) -> Markup {
             p.notice { "A quote cannot be shown: " (why) "." }
         }
         @if let Some(quote) = note.and_then(|note| note.awaited_quote.as_ref()) {
-            p.notice { "It quotes you as saying “" (visible(quote)) "”. No such words have been captured, so this is unchecked." }
+            p.notice {
+                "It quotes you as saying “" (visible(quote))
+                "”. No such words have been captured, so this is unchecked."
+            }
         } @else if reviewed.context.is_empty() && reviewed.about.is_empty() {
             p.aside { "It cites nothing. You have only its author's word for it." }
         }
@@ -140,7 +151,10 @@ fn excerpt(visit: &Visit, turn: &Item, is_cited: bool) -> Markup {
     turn.shorten(if is_cited { QUOTED_BYTES.max(quoted) } else { NEIGHBOUR_BYTES });
     html! {
         a.excerpt.cited[is_cited] href=(visit.address(&turn)) {
-            span.who { (turn.title.as_deref().map_or_else(|| voice(&turn), visible)) @if let (true, Some(at)) = (is_cited, turn.at) { ", " (visit.date(at)) } }
+            span.who {
+                (turn.title.as_deref().map_or_else(|| voice(&turn), visible))
+                @if let (true, Some(at)) = (is_cited, turn.at) { ", " (visit.date(at)) }
+            }
             (marked(&turn.text, &turn.highlights))
         }
     }
@@ -148,19 +162,27 @@ fn excerpt(visit: &Visit, turn: &Item, is_cited: bool) -> Markup {
 
 fn choices(visit: &Visit, reviewed: &ReviewItem, skipped: usize) -> Markup {
     let (url, note) = (query("offset", skipped).url("/review"), hidden("note", reviewed.item.citation));
+    let (act, label) = if reviewed.because.is_some() { ("reaffirm", "Still holds") } else { ("approve", "Approve") };
     let skip = visit.fields.only(&["undo"]).with("offset", skipped + 1).url("/review");
     html! {
         form.inline method="post" action=(url) {
             (note)
-            @let (act, label) = if reviewed.because.is_some() { ("reaffirm", "Still holds") } else { ("approve", "Approve") };
             button.primary name="act" value=(act) data-key="a" { (label) " " kbd { "A" } }
         }
         @if reviewed.because.is_some() {
-            (drawer(&url, "Revoke", Some("r"), html! { (note) (forms::required("reason", "Why does it no longer hold?")) (submit("revoke", "Revoke it")) }))
+            (drawer(&url, "Revoke", Some("r"), html! {
+                (note) (forms::required("reason", "Why does it no longer hold?")) (submit("revoke", "Revoke it"))
+            }))
         } @else {
-            (drawer(&url, "Reject", Some("r"), html! { (note) (forms::line("reason", "Why? A reason teaches the compiler; Enter skips it.", None)) (submit("reject", "Reject it")) }))
+            (drawer(&url, "Reject", Some("r"), html! {
+                (note) (forms::line("reason", "Why? A reason teaches the compiler; Enter skips it.", None))
+                (submit("reject", "Reject it"))
+            }))
         }
-        (drawer(&url, "Edit", Some("e"), html! { (note) (forms::text("text", "Your wording (Ctrl-Enter accepts it)", &reviewed.item.text)) (submit("reword", "Accept these words")) }))
+        (drawer(&url, "Edit", Some("e"), html! {
+            (note) (forms::text("text", "Your wording (Ctrl-Enter accepts it)", &reviewed.item.text))
+            (submit("reword", "Accept these words"))
+        }))
         a.button href=(skip) data-key="s" { "Skip " kbd { "S" } }
         a.quiet href=(visit.address(&reviewed.item)) { "Open the note" }
     }
@@ -178,7 +200,10 @@ fn together(visit: &Visit, group: &[&ReviewItem], skipped: usize) -> Markup {
             p.aside { (visit.sentence(&capital(&group[0].group))) }
             @for ReviewItem { item, .. } in group {
                 .member {
-                    label.switch { input type="checkbox" name="note" value=(item.citation) checked; span.words { (visible(&item.text)) } }
+                    label.switch {
+                        input type="checkbox" name="note" value=(item.citation) checked;
+                        span.words { (visible(&item.text)) }
+                    }
                     (visit.motion(item))
                     (visit.byline(item))
                     @if let Some(note) = &item.note { (visit.particulars(item, note)) }
@@ -200,7 +225,11 @@ fn up_next(visit: &Visit, items: &[ReviewItem], shown: usize, skipped: usize) ->
     html! {
         @if items.len() > shown {
             h2.label { "Up next" }
-            ul.queue { @for (index, next) in items.iter().enumerate().skip(shown) { li { a href=(to(index)) { (name(&next.item, 110)) } } } }
+            ul.queue {
+                @for (index, next) in items.iter().enumerate().skip(shown) {
+                    li { a href=(to(index)) { (name(&next.item, 110)) } }
+                }
+            }
         }
     }
 }

@@ -22,10 +22,12 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
         h1 { "Search" }
         form #search action="/search" role="search" {
             input.query type="search" name="q" value=[field("q")] aria-label="Search your memory" autofocus
-                placeholder="Words, a question, or an “exact phrase”" autocomplete="off";
+                placeholder="Words, a question, or an \"exact phrase\"" autocomplete="off";
             fieldset.segments aria-label="How to search" {
                 label { input type="radio" name="by" value="words" checked[field("by") != Some("meaning")]; "By words" }
-                label { input type="radio" name="by" value="meaning" checked[field("by") == Some("meaning")]; "By meaning" }
+                label {
+                    input type="radio" name="by" value="meaning" checked[field("by") == Some("meaning")]; "By meaning"
+                }
             }
             details.fold open[FILTERS.iter().any(|name| field(name).is_some())] {
                 summary { "Filters and time" }
@@ -33,7 +35,7 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
                     (choice("type", "Sort of thing", &["", "note", "turn", "passage"], field("type")))
                     (choice("space", "Space", &any(names(visit)?), field("space")))
                     (choice("project", "Project", &any(visit.projects(&Filter::default())?), field("project")))
-                    (switch("all", "With superseded, revoked and rejected", field("all").is_some()))
+                    (switch("all", "With past notes", field("all").is_some()))
                 }
                 .filters {
                     (input("date", "since", "From", field("since")))
@@ -50,7 +52,9 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
 
 fn results(visit: &Visit) -> Result<Markup> {
     let Some(words) = visit.fields.get("q") else {
-        let help = html! { "Every conversation, note and document is searched. Dates work too: “the invoice bug last March”." };
+        let help = html! {
+            "Every conversation, note and document is searched. Dates work too: “the invoice bug last March”."
+        };
         return Ok(empty("What are you looking for?", help));
     };
     let mut query = Query::new(words, visit.filter(HITS)?);
@@ -61,7 +65,9 @@ fn results(visit: &Visit) -> Result<Markup> {
     Ok(html! {
         (notices(&found.notices))
         @if found.items.is_empty() {
-            (empty("Nothing found", html! { "Try other words" @if !by_meaning { ", search by meaning," } " or loosen the filters." }))
+            (empty("Nothing found", html! {
+                "Try other words" @if !by_meaning { ", search by meaning," } " or loosen the filters."
+            }))
         }
         (visit.cards(found.items.iter().take(HITS)))
         (pager(&whole_page, "/search", query.filter.offset, HITS, found.items.len() > HITS))

@@ -82,8 +82,8 @@ fn files(visit: &Visit, space: &SpaceFacts) -> Result<Markup> {
 fn guidance(space: &SpaceFacts) -> Markup {
     html! {
         form.stack.narrow method="post" {
-            (line("purpose", "What is it for?", Some(&space.purpose)))
-            (text("guidance", "When should an agent read it, and what does a good note in it look like?", &space.guidance))
+            (text("purpose", "What is it for?", &space.purpose))
+            (text("guidance", "When should an agent read it? What is a good note here?", &space.guidance))
             (submit("guidance", "Save"))
         }
     }
@@ -98,7 +98,11 @@ fn access(visit: &Visit, space: &SpaceFacts) -> Result<Markup> {
                 fieldset.row {
                     legend { (legend) }
                     @for project in &known {
-                        label.switch { input type="checkbox" name=(name) value=(project) checked[chosen.contains(project)]; span { (visible(project)) } }
+                        label.switch {
+                            input type="checkbox" name=(name) value=(project) checked[chosen.contains(project)]; span {
+                                (visible(project))
+                            }
+                        }
                     }
                 }
             }
@@ -107,11 +111,15 @@ fn access(visit: &Visit, space: &SpaceFacts) -> Result<Markup> {
     Ok(html! {
         form.stack.narrow method="post" {
             (audience(space.audience))
-            (switch("agents", "Agents may read it. What they recall goes to their model's provider.", space.open_to_agents))
+            (switch("agents", "Agents may read it, and so their models' providers", space.open_to_agents))
             (projects("limited_to", "Agents reach it only from these projects (none: from any)", &space.limited_to))
             (projects("routed", "New conversations and notes of these projects go here", &space.routed))
             (switch("retired", "Retired: no writes, and read only when it is named", space.retired))
-            .actions { (submit("access", "Save")) a.button.danger href={ "/forget/" (space.name) } { "Forget the whole space…" } }
+            .actions {
+                (submit("access", "Save")) a.button.danger href={ "/forget/" (space.name) } {
+                    "Forget the whole space…"
+                }
+            }
         }
     })
 }
@@ -139,7 +147,9 @@ fn tokens(visit: &Visit, space: &SpaceFacts) -> Result<Markup> {
                 (required("name", "Who is a new token for?"))
                 @if is_public { (hidden("public", true)) } @else {
                     @for (verb, words) in verbs {
-                        label.switch { input type="checkbox" name="verb" value=(verb) checked[verb == "read"]; span { (words) } }
+                        label.switch {
+                            input type="checkbox" name="verb" value=(verb) checked[verb == "read"]; span { (words) }
+                        }
                     }
                 }
                 (submit("grant", "Create a token"))

@@ -27,7 +27,9 @@ pub(super) fn list(visit: &Visit) -> Result<Reply> {
         h1 { "Spaces" }
         .tiles {
             @for space in spaces.iter().filter_map(|item| item.charter.as_deref()) {
-                a.panel href=(space_url(&space.name)) { h2 { (space.name) } p { (visible(&space.purpose)) } (readers(space)) }
+                a.panel href=(space_url(&space.name)) {
+                    h2 { (space.name) } p { (visible(&space.purpose)) } (readers(space))
+                }
             }
         }
         form.stack.panel.narrow method="post" action="/spaces" {
@@ -69,7 +71,9 @@ pub(super) fn audience(chosen: Audience) -> Markup {
         fieldset {
             legend { "Who may read it?" }
             @for (audience, words) in choices {
-                label.switch { input type="radio" name="audience" value=(audience) checked[audience == chosen]; span { (words) } }
+                label.switch {
+                    input type="radio" name="audience" value=(audience) checked[audience == chosen]; span { (words) }
+                }
             }
         }
     }

@@ -33,7 +33,7 @@ pub(super) fn tab(visit: &Visit, space: &str) -> Result<Markup> {
             }
             (switch("unattended_model", "Use the model when nobody is watching", upkeep.unattended_model))
             @if let Some(model) = model {
-                (switch("allow_model", &format!("This space's words may go to {model}"), schedule.model_allowed.is_some()))
+                (switch("allow_model", &format!("Its words may go to {model}"), schedule.model_allowed.is_some()))
             }
             (submit("upkeep", "Save"))
         }
@@ -88,7 +88,10 @@ pub(super) fn passes(visit: &Visit, mut passes: Vec<&Pass>) -> Markup {
         h2.label { "Past passes" }
         @if passes.is_empty() { p.aside { "None has run yet." } } @else {
             .scroll { table {
-                tr { th { "When" } th { "Space" } th { "Job" } th { "Outcome" } th { "Pages" } th { "Proposals" } th { "Tokens" } }
+                tr {
+                    th { "When" } th { "Space" } th { "Job" } th { "Outcome" } th { "Pages" } th { "Proposals" } th
+                        { "Tokens" }
+                }
                 @for pass in passes.iter().take(MOST_PASSES) {
                     tr {
                         td { (visit.minute(pass.started)) } td { (pass.space) }

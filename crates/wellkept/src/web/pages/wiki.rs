@@ -38,7 +38,7 @@ pub(super) fn page(visit: &Visit, space: &str, name: &str) -> Result<Markup> {
     };
     Ok(html! {
         .columns {
-            article.panel.paper { (Source { resolve: &resolve, ..Source::new(&text, &[]) }.render()) }
+            article.panel.paper.wiki { (Source { resolve: &resolve, ..Source::new(&text, &[]) }.render()) }
             aside { (contents(visit, space)?) }
         }
     })
