@@ -9,6 +9,9 @@ mod compile;
 mod compose;
 mod error;
 mod evidence;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod id;
 mod inert;
 mod knowledge;

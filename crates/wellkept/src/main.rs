@@ -2,6 +2,7 @@
 
 mod commands;
 mod flags;
+mod help;
 mod hook;
 mod mcp;
 mod render;
@@ -12,7 +13,7 @@ mod web;
 use std::io;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 
 use crate::commands::Command;
 use crate::session::{Globals, Reported, Session};
@@ -35,7 +36,10 @@ fn main() -> ExitCode {
 
     let arguments: Vec<_> = std::env::args_os().collect();
     let verb = arguments.iter().skip(1).filter_map(|word| word.to_str()).find(|word| Command::has_subcommand(word));
-    let (globals, command) = match Cli::try_parse_from(&arguments) {
+    let (globals, command) = match help::command()
+        .try_get_matches_from(&arguments)
+        .and_then(|found| Cli::from_arg_matches(&found))
+    {
         Ok(Cli { globals, command: Some(Command::Hook(hook)) }) => return hook.run(globals),
         Ok(Cli { globals, command }) => (globals, command),
         Err(error) if error.use_stderr() && verb == Some("hook") => {

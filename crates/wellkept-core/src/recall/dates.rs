@@ -17,7 +17,7 @@ const MOST_WORDS: usize = 5;
 
 /// A stretch of time in milliseconds, and the bytes of the question that name it.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Dated {
+pub(crate) struct Dated {
     pub time: Range<i64>,
     pub words: Range<usize>,
 }

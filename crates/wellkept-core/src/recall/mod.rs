@@ -13,7 +13,7 @@ mod hits;
 mod meaning;
 pub(crate) mod models;
 pub(crate) mod neighbourhood;
-mod question;
+pub(crate) mod question;
 mod rank;
 mod scope;
 pub(crate) mod search;

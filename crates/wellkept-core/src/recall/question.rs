@@ -17,7 +17,7 @@ const SENTENCE_WORDS: u32 = 4;
 const PART: f32 = 0.5;
 const DATE_WORD: f32 = 0.3;
 
-pub(super) struct Question {
+pub(crate) struct Question {
     pub text: String,
     pub terms: Vec<Asked>,
     /// The terms of each quoted phrase.
@@ -31,7 +31,7 @@ pub(super) struct Question {
     pub is_cut: bool,
 }
 
-pub(super) struct Asked {
+pub(crate) struct Asked {
     pub term: String,
     /// As it was typed.
     pub word: String,
@@ -51,7 +51,7 @@ struct Token {
 }
 
 impl Question {
-    pub(super) fn new(whole: &str, now: &ZonedDateTime) -> Self {
+    pub(crate) fn new(whole: &str, now: &ZonedDateTime) -> Self {
         let text = &whole[..whole.floor_char_boundary(MOST_BYTES)];
         let (tokens, date) = (tokens(text), dates::find(text, now));
         let has = |term: &str| tokens.iter().any(|token| token.term == term);

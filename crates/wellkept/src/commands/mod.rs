@@ -5,6 +5,7 @@ pub(crate) mod briefs;
 mod compile;
 mod decide;
 mod delegate;
+mod export;
 mod forget;
 mod history;
 mod import;
@@ -116,6 +117,12 @@ pub(crate) enum Command {
     Mcp(crate::mcp::Serve),
     /// Capture a tool's transcript, when the tool calls
     Hook(crate::hook::Hook),
+    /// Write everything as plain Markdown and JSON Lines
+    Export(export::Export),
+    /// Print completions for a shell
+    Completions(crate::help::Completions),
+    /// Print or install the man pages
+    Man(crate::help::Man),
     /// What a bare `kept` does.
     #[default]
     #[command(skip)]
@@ -168,6 +175,9 @@ impl Command {
             Self::Serve(command) => command.run(session),
             Self::Token(command) => command.run(session),
             Self::Mcp(command) => command.run(session),
+            Self::Export(command) => command.run(session),
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
             Self::Overview => upkeep::overview(session),
         }
     }

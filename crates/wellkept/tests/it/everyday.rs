@@ -91,17 +91,6 @@ fn wrong_usage_exits_2_and_finding_nothing_exits_0() {
     assert_eq!(home.json(&["search", "\"", "--limit", "3"])["items"], serde_json::json!([]));
 }
 
-#[test]
-fn every_command_has_an_example() {
-    let home = Home::new();
-    let help = home.run(&["--help"]);
-    let listed = help.lines().filter_map(|line| line.strip_prefix("  ")?.split_once("  ")).map(|(name, _)| name);
-    let commands: Vec<_> =
-        listed.filter(|name| !name.is_empty() && name.chars().all(char::is_lowercase) && *name != "help").collect();
-    assert!(commands.contains(&"verify"));
-    commands.iter().for_each(|command| assert!(home.run(&[command, "--help"]).contains("Example"), "{command}"));
-}
-
 #[cfg(unix)]
 #[test]
 fn vault_files_are_private_to_their_owner() {

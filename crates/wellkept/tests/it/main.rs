@@ -3,10 +3,12 @@
 mod api;
 mod briefs;
 mod documents;
+mod durability;
 mod everyday;
 mod home;
 mod hooks;
 mod importing;
+mod manual;
 mod mcp;
 mod recall;
 mod served;

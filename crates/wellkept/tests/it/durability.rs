@@ -1,0 +1,134 @@
+//! Real processes that write at once and are killed, and a vault from the first release.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::home::{Home, feed, text};
+
+fn texts(found: &Value) -> Vec<String> {
+    found["items"].as_array().unwrap().iter().map(|item| item["text"].as_str().unwrap().to_owned()).collect()
+}
+
+/// Writes `words` in one of four ways, and kills the process after `life`. Returns whether it acknowledged them.
+fn write(home: &Home, way: usize, words: &str, life: Duration) -> bool {
+    let record =
+        json!({"type": "user", "uuid": words, "sessionId": words, "message": {"role": "user", "content": words}});
+    let transcript = home.write(&format!("{words}.jsonl"), format!("{record}\n"));
+    let meta = json!({"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}});
+    let call = json!({"name": "remember", "arguments": {"text": words}, "_meta": meta});
+    let (arguments, input) = match way {
+        0 => (vec!["remember", words], json!(null)),
+        1 => (vec!["import", "-"], json!({"conversation": words, "role": "user", "text": words})),
+        2 => (vec!["mcp"], json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})),
+        _ => (vec!["hook", "claude-code"], json!({"hook_event_name": "Stop", "transcript_path": transcript})),
+    };
+    let mut child =
+        home.command(&arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    writeln!(child.stdin.take().unwrap(), "{input}").ok();
+    std::thread::sleep(life);
+    child.kill().unwrap();
+    let said = text(&child.wait_with_output().unwrap().stdout);
+    ["accepted", "1 new turn", "proposed"].iter().any(|acknowledgement| said.contains(acknowledgement))
+}
+
+#[test]
+#[ignore = "takes half a minute; run by .ci/slow-tests"]
+fn writers_that_are_killed_at_random_lose_nothing_that_they_acknowledged() {
+    let home = Home::new();
+    home.run(&["sleep", "--unattended", "off"]);
+    let writer = |way: usize| {
+        let mut random = fastrand::Rng::with_seed(way as u64);
+        let words = (0..20).map(|round| format!("common w{way}x{round}"));
+        let life =
+            |random: &mut fastrand::Rng| Duration::from_millis(1 << random.u32(3..12)).mul_f32(1.0 + random.f32());
+        words.filter(|words| write(&home, way, words, life(&mut random))).collect::<Vec<_>>()
+    };
+    let acknowledged: Vec<String> = std::thread::scope(|scope| {
+        let writers = [0, 1, 2, 3].map(|way| scope.spawn(move || writer(way)));
+        while !writers.iter().all(|writer| writer.is_finished()) {
+            home.run(&["search", "common"]);
+        }
+        writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
+    });
+    home.run(&["remember", "The lock is free."]);
+    let found = texts(&home.json(&["search", "common", "--limit", "1000"]));
+    assert!((1..60).contains(&acknowledged.len()) && acknowledged.iter().all(|words| found.contains(words)));
+    assert_eq!(found.iter().collect::<BTreeSet<_>>().len(), found.len());
+    home.run(&["verify"]);
+}
+
+#[test]
+fn others_read_and_write_while_an_import_is_under_way() {
+    let home = Home::new();
+    home.import_example();
+    let mut import = home.command(&["import", "-"]).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    writeln!(import.stdin.as_ref().unwrap(), "{}", json!({"conversation": "c", "role": "user", "text": "slowly"}))
+        .unwrap();
+    home.run(&["remember", "Meanwhile."]);
+    // While a writer holds the lock, a reader that is behind answers all the same.
+    let lock = fs::File::open(home.path("vault/.local/lock")).unwrap();
+    lock.lock().unwrap();
+    home.write("vault/spaces/personal/notes/new.md", "By hand.");
+    let output = feed(&mut home.command(&["search", "meanwhile"]), "");
+    assert!(text(&output.stdout).contains("Meanwhile.") && text(&output.stderr).contains("Another process is writing"));
+    drop((lock, import.stdin.take()));
+    assert!(import.wait().unwrap().success());
+    assert_eq!(texts(&home.json(&["search", "slowly hand"])).len(), 2);
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let to = to.join(entry.file_name());
+        if entry.path().is_dir() { copy(&entry.path(), &to) } else { _ = fs::copy(entry.path(), to).unwrap() }
+    }
+}
+
+/// The files in `tests/vault-1` must never be changed.
+#[test]
+fn a_vault_of_format_1_opens_whole() {
+    let home = Home::new();
+    copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/vault-1"), &home.path("vault"));
+    assert_eq!(home.json(&["verify"])["problems"], json!([]));
+    let notes = home.json(&["list", "notes", "--all"]);
+    let summary = |note: &Value| {
+        format!("{} {} {} {}", note["space"], note["standing"], note["flags"], note["text"]).replace('"', "")
+    };
+    let expected = [
+        "personal rejected [] Brindle like paper.",
+        "personal accepted [closed] Ask about renewal.",
+        "clients accepted [] Late fees are 2%.",
+        "personal accepted [] Brindle pay on 45 days.",
+        "personal accepted [stale] Cash is fine.",
+        "personal superseded [] Brindle pay on 30 days.",
+    ];
+    assert_eq!(notes["items"].as_array().unwrap().iter().map(summary).collect::<Vec<_>>(), expected);
+    assert_eq!(
+        [&notes["items"][2]["cites"][0]["quote"], &notes["items"][3]["cites"][0]["quote"]],
+        ["two percent", "45 days"]
+    );
+    home.import_example();
+    assert_eq!(
+        (home.json(&["status"])["turns"].as_u64(), texts(&home.json(&["search", "floats"])).len()),
+        (Some(14), 0)
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let home = Home::new();
+    home.import_example();
+    for arguments in [&["list", "conversations"][..], &["completions", "zsh"], &["--json", "log"]] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = home.command(arguments).stdout(writer).output().unwrap();
+        assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), String::new()));
+    }
+}
