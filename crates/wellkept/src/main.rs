@@ -10,6 +10,7 @@ mod session;
 mod setup;
 mod web;
 
+use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
@@ -35,14 +36,13 @@ fn main() -> ExitCode {
     rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
 
     let arguments: Vec<_> = std::env::args_os().collect();
-    let verb = arguments.iter().skip(1).filter_map(|word| word.to_str()).find(|word| Command::has_subcommand(word));
     let (globals, command) = match help::command()
         .try_get_matches_from(&arguments)
         .and_then(|found| Cli::from_arg_matches(&found))
     {
         Ok(Cli { globals, command: Some(Command::Hook(hook)) }) => return hook.run(globals),
         Ok(Cli { globals, command }) => (globals, command),
-        Err(error) if error.use_stderr() && verb == Some("hook") => {
+        Err(error) if error.use_stderr() && verb(&arguments) == Some("hook") => {
             error.print().ok();
             return hook::misused(&arguments);
         }
@@ -62,6 +62,12 @@ fn main() -> ExitCode {
             ExitCode::from(if error.is::<flags::Usage>() { 2 } else { 1 })
         }
     }
+}
+
+/// The command that was meant, in arguments that did not parse. A flag's value can be spelt like one.
+fn verb(arguments: &[OsString]) -> Option<&str> {
+    let words = arguments.windows(2).filter(|pair| pair[0] != "--vault" && pair[0] != "--space");
+    words.filter_map(|pair| pair[1].to_str()).find(|word| Command::has_subcommand(word))
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -3,6 +3,7 @@
 mod briefs;
 mod haystack;
 mod history;
+mod hook_speed;
 mod prompt_speed;
 mod quality;
 mod script;
@@ -19,6 +20,8 @@ use clap::Parser;
 enum Task {
     /// Compare briefs with other ways of filling a context, on a scripted project
     Briefs(briefs::Briefs),
+    /// Time the capture of one more turn, in a large transcript against a small one
+    HookSpeed(hook_speed::HookSpeed),
     /// Time the prompt hook against a search
     PromptSpeed(prompt_speed::PromptSpeed),
     /// Score search or recall on folders of haystacks
@@ -42,6 +45,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Briefs(task) => task.run(),
+        Task::HookSpeed(task) => task.run(),
         Task::PromptSpeed(task) => task.run(),
         Task::Quality(task) => task.run(),
         Task::Shortlist(task) => task.run(),

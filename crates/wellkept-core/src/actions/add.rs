@@ -75,7 +75,7 @@ impl Caller {
             let files = found.files.into_iter().filter(|path| seen.insert(path.clone()));
             wanted.extend(files.map(|path| Wanted { is_named: path == *root, ..Wanted::new(path, space) }));
         }
-        let kept = self.keep(wanted, &mut added, progress)?;
+        let kept = self.keep(wanted, document::open, &mut added, progress)?;
         let folders: HashSet<&Path> = kept.iter().flat_map(|(path, _)| path.ancestors()).collect();
         added.failed = roots.len() < paths.len() || !roots.iter().all(|root| folders.contains(root.as_path()));
         let everywhere = Filter { everywhere: true, ..Filter::default() };
@@ -104,7 +104,7 @@ impl Caller {
             let changed = self.read(&Filter::default(), |view| {
                 followed.iter().filter_map(|(id, stamp)| view.if_changed(*id, *stamp).transpose()).collect()
             })?;
-            self.keep(changed, &mut added, &mut |_| ())?;
+            self.keep(changed, document::reopen, &mut added, &mut |_| ())?;
         }
         Ok(added)
     }
@@ -125,13 +125,14 @@ impl Caller {
     fn keep(
         &self,
         wanted: Vec<Wanted>,
+        open: fn(&Path) -> Result<Contents, String>,
         added: &mut Added,
         progress: &mut dyn FnMut(&Path),
     ) -> Result<Vec<(PathBuf, Id)>> {
         let (mut kept, mut read, mut bytes) = (Vec::new(), Vec::new(), 0);
         for file in wanted {
             progress(&file.path);
-            match document::open(&file.path) {
+            match open(&file.path) {
                 Ok(contents) => {
                     bytes += contents.whole.len() + contents.text.len();
                     read.push((file, contents));

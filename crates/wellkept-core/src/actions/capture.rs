@@ -7,7 +7,7 @@ use std::time::Instant;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::intake::bookmark_of;
+use super::intake::{bookmark_of, is_forgotten};
 use crate::sources;
 use crate::store::receipt::Actor;
 use crate::{Error, Filter, Person, Places, Problem, Result, Vault};
@@ -67,19 +67,23 @@ impl Vault {
     /// Seals what is new in `transcript` and its subagents' transcripts, and then in all of one tool's `history`.
     ///
     /// It commits often and stops at `deadline`; the next capture goes on from there. The word index is left to the
-    /// next read. Databases are left to `import`, since one cannot be read in parts.
+    /// next read. Databases and compressed files are left to `import`, since they cannot be read in parts.
     pub fn capture(
         &self,
         transcript: Option<&Path>,
         history: Option<(&str, &Places)>,
         deadline: Instant,
     ) -> Result<(), CaptureFailure> {
-        let subagents = transcript.map(|path| path.with_extension("").join("subagents"));
+        let transcript = transcript.and_then(|path| std::path::absolute(path).ok());
+        // Claude Code has a folder of the transcript's name; Cursor's transcript is in a folder of its own.
+        let subagents = transcript
+            .iter()
+            .flat_map(|path| [path.with_extension("").join("subagents"), path.with_file_name("subagents")]);
         let of_tool = history.into_iter().flat_map(|(tool, places)| {
             places.histories().into_iter().filter(move |(owner, _)| *owner == tool).map(|(_, path)| path)
         });
-        let folders = subagents.into_iter().chain(of_tool).filter(|path| path.is_dir());
-        let paths: Vec<_> = transcript.map(Path::to_owned).into_iter().chain(folders).collect();
+        let folders = subagents.chain(of_tool).filter(|path| path.is_dir());
+        let paths: Vec<_> = transcript.iter().cloned().chain(folders).collect();
         let imported = self.caller(Actor::Kept, None).import_until(&paths, deadline)?;
         // A new session's transcript and a new tool's folder hold no turn yet, which is no fault.
         let is_fault =
@@ -111,8 +115,13 @@ impl Person {
         let view = self.view(&Filter::default())?;
         let exclusions = sources::Exclusions::of(self.files())?;
         for (tool, path) in places.histories().into_iter().filter(|(tool, _)| !exclusions.cover_tool(tool)) {
-            let survey =
-                sources::survey(&path, self.clock().zone(), &exclusions, &|file| bookmark_of(&view.catalog, file))?;
+            let survey = sources::survey(
+                &path,
+                self.clock().zone(),
+                &exclusions,
+                &|file| bookmark_of(&view.catalog, file),
+                &|heading| is_forgotten(&view.catalog, heading),
+            )?;
             let capture = tools.entry(tool.to_owned()).or_default();
             capture.files += survey.files;
             capture.unread += survey.unread;

@@ -71,7 +71,7 @@ impl Sink for Intake<'_> {
         let (heading, is_vouched_for) =
             (renamed.as_ref().unwrap_or(heading), self.caller.is_person() || token.is_some());
         // Any program can write the neutral format or a pipe, so an agent's word that the person spoke is not taken.
-        let is_hearsay = !is_vouched_for && (heading.tool == "neutral" || *self.file == *Path::new("-"));
+        let is_hearsay = !is_vouched_for && self.is_sent(heading);
         // It has conversations of its own, too, so that it can neither add to the person's nor test guesses at them.
         let own = is_hearsay
             .then(|| Heading { tool: format!("{} from {}", heading.tool, self.caller.actor), ..heading.clone() });
@@ -110,16 +110,21 @@ impl Sink for Intake<'_> {
     }
 
     fn excludes(&mut self, heading: &Heading) -> bool {
-        if self.exclusions.is_empty() {
-            return false;
-        }
-        let (conversation, project) = (conversation_id(heading), self.project(heading));
-        if self.exclusions.cover_tool(&heading.tool)
-            || self.exclusions.cover_work(heading.folder.as_deref(), project.as_ref())
-        {
+        let (conversation, projects) = (conversation_id(heading), &mut self.projects);
+        if self.exclusions.cover(heading, |place| project_of(place, projects)) {
             self.report.excluded += usize::from(self.excluded.insert(conversation));
         }
+        let is_forgotten = || self.saved_bookmarks.as_ref().is_some_and(|saved| is_forgotten(saved, heading));
         self.excluded.contains(&conversation)
+            || !self.places.contains_key(&conversation) && !self.is_sent(heading) && is_forgotten()
+    }
+
+    fn title(&mut self, heading: &Heading) {
+        self.conversation(heading).is_retitled = true;
+    }
+
+    fn is_hurried(&self) -> bool {
+        self.deadline.is_some()
     }
 }
 
@@ -156,6 +161,11 @@ impl<'a> Intake<'a> {
         self.saved_bookmarks.is_none()
     }
 
+    /// Whether it was sent to us, as opposed to found in a tool's own file.
+    fn is_sent(&self, heading: &Heading) -> bool {
+        heading.tool == "neutral" || *self.file == *Path::new("-")
+    }
+
     /// Keeps the latest prompt that is of a length to suggest a search from.
     fn note_prompt(&mut self, said: &Utterance) {
         let is_latest = self.latest_prompt.as_ref().is_none_or(|(at, _)| *at <= said.at);
@@ -164,18 +174,13 @@ impl<'a> Intake<'a> {
         }
     }
 
-    fn project(&mut self, heading: &Heading) -> Option<Project> {
-        let clues = (heading.project.clone(), heading.folder.clone(), heading.remote.clone());
-        self.projects.entry(clues).or_insert_with(|| heading.recognise_project()).clone()
-    }
-
     /// The conversation's part of the batch, with whatever more `heading` tells of it.
     fn conversation(&mut self, heading: &Heading) -> &mut Waiting {
         let conversation = conversation_id(heading);
         let place = *self.places.entry(conversation).or_insert_with(|| {
             let (tool, source) = (heading.tool.clone(), redact(&heading.source).into_owned());
             let header = Header { conversation, tool, source, title: None, project: None };
-            self.waiting.push(Waiting { header, private: heading.private, turns: Vec::new() });
+            self.waiting.push(Waiting { header, private: heading.private, is_retitled: false, turns: Vec::new() });
             self.waiting.len() - 1
         });
         let header = &mut self.waiting[place].header;
@@ -183,7 +188,7 @@ impl<'a> Intake<'a> {
             header.title = Some(redact(title).into_owned());
         }
         if header.project.is_none() {
-            self.waiting[place].header.project = self.project(heading);
+            self.waiting[place].header.project = project_of(heading, &mut self.projects);
         }
         &mut self.waiting[place]
     }
@@ -226,6 +231,16 @@ impl<'a> Intake<'a> {
 
 fn conversation_id(heading: &Heading) -> Id {
     Id::derived(Noun::Conversation, &[&heading.tool, &heading.source])
+}
+
+fn project_of(heading: &Heading, known: &mut HashMap<ProjectClues, Option<Project>>) -> Option<Project> {
+    let clues = (heading.project.clone(), heading.folder.clone(), heading.remote.clone());
+    known.entry(clues).or_insert_with(|| heading.recognise_project()).clone()
+}
+
+/// This only saves reading. Sealing asks again, under the lock, and does not overlook an error.
+pub(super) fn is_forgotten(catalog: &Catalog, heading: &Heading) -> bool {
+    catalog.is_forgotten(conversation_id(heading)).unwrap_or(false)
 }
 
 pub(super) fn bookmark_of(catalog: &Catalog, path: &Path) -> Result<Option<Bookmark>> {

@@ -24,7 +24,7 @@ impl Caller {
         for path in paths.iter().flat_map(|path| memory_files(path)) {
             report.files += 1;
             match (!exclusions.cover_path(&path)).then(|| MemoryFile::read(&path)) {
-                Some(Ok(file)) if !exclusions.cover_work(file.folder.as_deref(), file.project.as_ref()) => {
+                Some(Ok(file)) if !exclusions.cover_memory(&file) => {
                     files.push((path, file));
                 }
                 Some(Err(cause)) => {

@@ -30,6 +30,8 @@ const CHATS: &str = "chats";
 pub(super) struct Waiting {
     pub header: Header,
     pub private: bool,
+    /// The title is to be kept even if no turn is new.
+    pub is_retitled: bool,
     pub turns: Vec<Arrived>,
 }
 
@@ -95,7 +97,7 @@ impl<'a> Sealer<'a> {
         Ok(Self { change, chosen, report, refused, unfinished, spaces, awaiting, digests, batch })
     }
 
-    pub(super) fn add(&mut self, Waiting { header, private, turns }: Waiting) -> Result<()> {
+    pub(super) fn add(&mut self, Waiting { header, private, is_retitled, turns }: Waiting) -> Result<()> {
         let conversation = header.conversation;
         if self.change.catalog.is_forgotten(conversation)? {
             self.unfinished.extend(turns.into_iter().map(|arrived| arrived.file));
@@ -104,7 +106,7 @@ impl<'a> Sealer<'a> {
         let turns = turns.into_iter().filter_map(|arrived| self.if_new(&header, arrived).transpose());
         let turns: Vec<Turn> = turns.collect::<Result<_>>()?;
         if turns.is_empty() {
-            return Ok(());
+            return if is_retitled { self.retitle(header) } else { Ok(()) };
         }
         let known = self.change.catalog.conversation(conversation)?;
         let space = known.as_ref().map_or_else(|| self.destination(&header, private), |known| Ok(known.space))?;
@@ -117,10 +119,23 @@ impl<'a> Sealer<'a> {
                 bytes += turn.said.text.len() + 150;
                 segment.turns.push(turn);
             }
-            let body = self.batch.body(&Shelf::Private, segment.seal());
-            self.batch.act(&Shelf::Private, Act::Seal { conversation, body, space });
+            self.seal(&segment, space);
         }
         Ok(())
+    }
+
+    /// A title that comes after the last turn was sealed is a segment of no turns.
+    fn retitle(&mut self, header: Header) -> Result<()> {
+        let known = self.change.catalog.conversation(header.conversation)?;
+        if let Some(known) = known.filter(|known| known.title != header.title) {
+            self.seal(&Segment { header, turns: Vec::new() }, known.space);
+        }
+        Ok(())
+    }
+
+    fn seal(&mut self, segment: &Segment, space: Id) {
+        let body = self.batch.body(&Shelf::Private, segment.seal());
+        self.batch.act(&Shelf::Private, Act::Seal { conversation: segment.header.conversation, body, space });
     }
 
     pub(super) fn commit(self, by: &Actor) -> Result<()> {

@@ -32,7 +32,12 @@ enum Shape {
     Framed,
     /// The value of a name that suggests a secret, which is as often ordinary code.
     Assigned,
+    /// The same as a shell has it, `NAME=value`, where any sign can be part of the value.
+    Variable,
 }
+
+const SECRET_NAMES: &[&str] =
+    &["password", "passwd", "passphrase", "_pass", "_pwd", "secret", "token", "credential", "key"];
 
 const fn token(kind: &'static str, cues: &'static [&'static str], pattern: &'static str) -> Rule {
     Rule { kind, cues, pattern, shape: Shape::Token }
@@ -79,11 +84,37 @@ const RULES: &[Rule] = &[
         r#"(?i)authorization\\*["']?\]?\s?[:=,]\s?\\*["']?(?:bearer|basic|token|bot|apikey) ([\w.~+/=-]{8,})"#,
     ),
     framed("authorization", &["bearer "], r"(?i)bearer ([\w.~+/=-]{0,40}\d[\w.~+/=-]{16,})"),
+    // The empty group passes over a mapping of ports and the options of `find`.
+    framed(
+        "password",
+        &["mysql", "mariadb"],
+        r#"(?x) (?:mysql|mariadb)[a-z-]{0,6} (?:\ +[^\s|;&]+){0,12}? \ +-p
+            (?: (?:\d+:\d+|rint|rune|ath|erm)\b() | "([^"\n]+)" | '([^'\n]+)' | ([^\s"'`\\]{3,}) )"#,
+    ),
+    framed("password", &["sshpass "], r#"sshpass +-p *(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`\\]{3,}))"#),
+    framed(
+        "secret",
+        &["<password>", "<passphrase>", "<secret>", "<apikey>", "<api_key>", "<clientsecret>"],
+        r"(?i)<\w+>([^<\n]{4,})</(?:pass|secret|api|client)",
+    ),
+    framed(
+        "cookie",
+        &["cookie:", "cookie\"", "cookie'", "cookie\\"],
+        r#"(?xi) cookie\\*["']?:\ ?\\*["']? (?:[\w.-]+=[^\s;"'`\\]{0,7};\ ?)*
+            [\w.-]+=([^\s;"'`\\]{8,} (?:;\ ?[\w.-]+=[^\s;"'`\\]*)*)"#,
+    ),
+    // It ends at white space, also an escaped one, or at a quotation mark that closes something.
     Rule {
         kind: "secret",
-        cues: &["password", "passwd", "passphrase", "_pass", "_pwd", "secret", "token", "credential", "key"],
+        cues: SECRET_NAMES,
+        pattern: r#"(?:S|_BASE)?=([^\s"'`\\=](?:[^\s"'`\\]|["'`]\w|\\[^\snrt"\\]){3,})"#,
+        shape: Shape::Variable,
+    },
+    Rule {
+        kind: "secret",
+        cues: SECRET_NAMES,
         pattern: r#"(?xi) (?:s|[_-]?base)?
-            (?: \\*["']?\]? [\ \t]* (?::=|=>|[:=]) [\ \t]* | \ (?:is\ )? )
+            (?: \\*["']?\]? (?:\*\*)? [\ \t]* (?::=|=>|[:=]) (?:\*\*\ )? [\ \t]* | \ (?:is\ )? )
             (?: \\*"([^"\\\n]{4,}?)\\*" | '([^'\n]{4,})' | `([^`\s]{4,})` | ([^\s"'`\\,;&(){}\[\]<>=:][^\s"'`\\,;&(){}\[\]<>]{3,}) )"#,
         shape: Shape::Assigned,
     },
@@ -121,7 +152,7 @@ fn secrets(text: &str) -> Vec<(Range<usize>, &'static str)> {
             resume[index] = candidate.end;
             if is_secret(RULES[index].shape, text, cue.range(), candidate.clone()) {
                 found.push((candidate, index));
-            } else if RULES[index].shape == Shape::Assigned && candidate.len() < 200 {
+            } else if matches!(RULES[index].shape, Shape::Assigned | Shape::Variable) && candidate.len() < 200 {
                 // A harmless value can hold the next assignment: `secret: "token=…"`.
                 resume[index] = 0;
             }
@@ -137,7 +168,8 @@ fn candidate(index: usize, text: &str, cue: Range<usize>) -> Option<Range<usize>
     let start = match rule.shape {
         Shape::Token if !starts_word(&text[..cue.start]) => return None,
         Shape::Assigned if Name::ending_at(text, cue.clone()).is_none() => return None,
-        Shape::Assigned => cue.end,
+        Shape::Variable if !Name::ending_at(text, cue.clone()).is_some_and(|name| name.is_upper_case()) => return None,
+        Shape::Assigned | Shape::Variable => cue.end,
         Shape::Token | Shape::Framed => cue.start,
     };
     let pattern = PATTERNS[index].get_or_init(|| {
@@ -161,6 +193,11 @@ fn is_secret(shape: Shape, text: &str, cue: Range<usize>, value: Range<usize>) -
     match shape {
         Shape::Token => secret.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase()),
         Shape::Framed => secret.starts_with("-----") || !is_placeholder(secret),
+        Shape::Variable => {
+            let bare = secret.trim_end_matches([',', ';', ')']);
+            let is_password = Name::ending_at(text, cue).is_some_and(|name| name.is_password);
+            !is_placeholder(bare) && !is_place(bare) && !is_lookup(secret) && (is_password || is_random(bare, 8))
+        }
         Shape::Assigned => {
             let assignment = Name::ending_at(text, cue.clone()).map(|name| Assignment {
                 name,
@@ -193,11 +230,35 @@ fn is_placeholder(value: &str) -> bool {
         "credentials",
     ];
     let lower = value.to_ascii_lowercase();
-    let is_variable = value.strip_prefix('$').is_some_and(|name| name.chars().all(is_name_char));
-    is_variable
-        || value.starts_with(['<', '{', '%', '['])
+    let is_variable = value.strip_prefix('$').is_some_and(|rest| {
+        let name = rest.split(|c| !is_name_char(c)).next().unwrap_or_default();
+        name == rest || rest.starts_with(['(', '{']) || name.len() > 2 && !name.contains(char::is_lowercase)
+    });
+    let is_encoded = matches!(value.as_bytes(), [b'%', b'2'..=b'7', digit, ..] if digit.is_ascii_hexdigit());
+    value.is_empty()
+        || is_variable
+        || value.starts_with(['<', '{', '%', '[']) && !is_encoded
+        || value.split_once("${").is_some_and(|(_, rest)| rest.contains('}'))
         || STAND_INS.contains(&&*lower)
-        || ["${", "$(", "{{", "...", "…", "***", "xxxx", "your_", "your-", MARK].iter().any(|sign| lower.contains(sign))
+        || ["{{", "...", "…", "***", "xxxx", "your_", "your-", MARK].iter().any(|sign| lower.contains(sign))
+}
+
+/// Where a secret is, and not the secret.
+fn is_place(value: &str) -> bool {
+    value.starts_with("./") || value.starts_with("~/") || value.contains("://")
+}
+
+/// Code that fetches a secret, as in `os.environ["PW"]`, `getpass()` or `settings.SECRET_KEY`.
+fn is_lookup(value: &str) -> bool {
+    let (path, rest) = value.split_at(value.find(|c| !is_name_char(c) && c != '.').unwrap_or(value.len()));
+    let names_secret = |word: &str| SECRET_NAMES.iter().any(|name| word.eq_ignore_ascii_case(name));
+    match rest.strip_prefix(['(', '[']) {
+        Some(inside) => {
+            path.starts_with(char::is_lowercase)
+                && (inside.starts_with(['"', '\'']) || inside.is_empty() || inside.ends_with([')', ']', ',', ';']))
+        }
+        None => (path.contains('.') || !path.contains(char::is_lowercase)) && path.split(['.', '_']).any(names_secret),
+    }
 }
 
 fn is_name_char(c: char) -> bool {
@@ -211,6 +272,10 @@ struct Name<'a> {
 }
 
 impl<'a> Name<'a> {
+    fn is_upper_case(&self) -> bool {
+        !self.text.contains(char::is_lowercase)
+    }
+
     fn ending_at(text: &'a str, cue: Range<usize>) -> Option<Self> {
         const SECRET_KEYS: [&str; 11] = [
             "api",
@@ -258,21 +323,17 @@ impl Assignment<'_> {
         let Self { name, sign, value, after } = self;
         let is_quoted = sign.ends_with(['"', '\'', '`']);
         let is_assigned = sign.contains([':', '=']);
-        let is_variable = *sign == "=" && !name.text.contains(char::is_lowercase);
+        let is_variable = sign.trim_end_matches(['"', '\'', '\\']) == "=" && name.is_upper_case();
         let is_flag = name.text.starts_with("--") && !value.starts_with('-');
-        if value.starts_with("./")
-            || value.starts_with("~/")
-            || value.contains("://")
-            || !value.is_ascii() && !is_quoted
-        {
+        // Scripts that are written without spaces would lose a whole sentence.
+        if is_place(value) || !is_quoted && value.contains(|c| c >= '\u{2000}') {
             return false;
         }
         if !is_quoted && (after.starts_with(['(', '[', '<']) || is_expression(value)) {
             return false;
         }
-        if name.is_password && (is_variable || is_assigned && is_quoted) {
-            // A label or a message, as in `password: "Enter your password"`, speaks of the thing itself.
-            return is_random(value, 6) || !value.to_lowercase().contains("pass") && !value.contains(' ');
+        if name.is_password && is_assigned && is_quoted {
+            return is_variable || is_random(value, 6) || !is_label(value);
         }
         let is_stated = is_assigned || is_flag || sign.contains("is ");
         match name.is_password {
@@ -282,13 +343,24 @@ impl Assignment<'_> {
     }
 }
 
+/// Speaks of a password, as `"Enter your password"` and `"is too short"` do, where a passphrase is a few odd words.
+fn is_label(value: &str) -> bool {
+    const TELLING: [&str; 14] =
+        ["a", "the", "is", "be", "not", "too", "must", "your", "enter", "least", "required", "invalid", "of", "or"];
+    let lower = value.to_lowercase();
+    let words: Vec<&str> = lower.split(' ').collect();
+    lower.contains("pass") || words.len() == 2 || words.iter().any(|word| TELLING.contains(word))
+}
+
 /// A constant or a path through names, as in `SHA256_KEY`, `self.config.token2` or `Sha256::digest`.
 fn is_expression(value: &str) -> bool {
     let is_identifier =
         |part: &str| part.len() < 32 && part.starts_with(char::is_alphabetic) && part.chars().all(is_name_char);
     let path = value.trim_end_matches(['.', '!', '?']);
     let is_constant = path.contains('_') && !path.contains(char::is_lowercase);
-    is_constant || path.contains("::") || path.contains('.') && path.split('.').all(is_identifier)
+    let turns = path.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_digit() && pair[1].is_ascii_alphabetic());
+    turns.count() < 3
+        && (is_constant || path.contains("::") || path.contains('.') && path.split('.').all(is_identifier))
 }
 
 /// Mixes letters with digits, or changes case too often to be made of words.
@@ -355,6 +427,25 @@ mod tests {
             ("db:\n  password: ¤\n", "secret", "hunter22"),
             ("login --token ¤ --yes", "secret", "§"),
             ("/cb?access_token=¤&x=1", "secret", "§"),
+            ("DB_PASSWORD=¤ make", "secret", "Summer.Time2024"),
+            ("API_TOKEN=¤", "secret", "A8F3K2L9_Q7ZP2LMX9VRT4KCW"),
+            ("api_token = ¤", "secret", "A8F3K2L9_Q7ZP2LMX9VRT4KCW"),
+            ("DB_PASSWORD=¤", "secret", "Xk2(9fjq8"),
+            ("PASSWORD=¤", "secret", "Grüße2024x"),
+            ("password: ¤", "secret", "Grüße2024x"),
+            (r"DB_PASSWORD=¤\nDB_USER=app", "secret", "mypassphrase"),
+            ("DB_PASSWORD='¤'", "secret", "my passphrase"),
+            (r#"run -e "DB_PASSWORD=¤" app"#, "secret", "Xk29;fjq8&zz91"),
+            (r#"SECRET_KEY = "¤""#, "secret", "insecure-a8$(k2l9q7zp2)lmx9!z"),
+            ("postgres://app:¤@db/x", "password", "%40Xk29fjq"),
+            (r#""password": "¤""#, "secret", "correct horse battery staple"),
+            ("**Password:** ¤", "secret", "Xk29fjq8"),
+            ("**Password**: ¤", "secret", "Xk29fjq8"),
+            ("<password>¤</password>", "secret", "tiger"),
+            ("mysql -u root -p¤ shop", "password", "tiger"),
+            ("mysqldump -p'¤' shop", "password", "Xk29 fjq8"),
+            ("sshpass -p ¤ ssh x", "password", "tiger"),
+            ("Cookie: dark=1; session=¤\n", "cookie", "§; csrf=abc"),
             ("the password is ¤ now", "secret", "Tr0ub4dor"),
         ] {
             check(&text.replace('¤', secret), &text.replace('¤', &format!("[redacted:{kind}]")));
@@ -384,6 +475,11 @@ mod tests {
             r#"{"max_tokens": 4096, "key": "ctrl+shift+f12-long", "password": "Enter a password"}"#,
             "The password is stored in a task-management-and-scheduling-system. Token: expired.",
             "https://example.com:8080/a@b and postgres://user:${PASSWORD}@db, in Asia",
+            r#"Config(SECRET_KEY=settings.SECRET_KEY_V2, PASSWORD=os.environ["PW2"], DB_PASSWORD=getpass())"#,
+            "PASSWORD=$PW; DB_PASSWORD=$(cat pw) MAX_TOKENS=100000 PASSWORD=%DB_PW% if PASSWORD==other",
+            r#"{"password": "must be at least 8 characters"}, **Password:** required"#,
+            r#"mysql -u root -p shop; mysql -p"$PW"; run --name mysql -p3306:3306; find -name mysql -print"#,
+            "<password>${env.PW}</password>, Cookie: name=value, Cookie: session=$SESSION_ID",
             "Authorization: Bearer $TOKEN; the bearer of responsibilities",
         ] {
             assert!(matches!(redact(text), Cow::Borrowed(_)), "{}", redact(text));

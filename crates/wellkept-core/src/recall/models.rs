@@ -101,6 +101,12 @@ impl Vault {
         )?)
     }
 
+    /// The size in bytes of the chosen encoder, if it has yet to be downloaded.
+    pub fn missing_encoder(&self) -> Option<u64> {
+        let Ok(Choice::Published(published)) = self.choice() else { return None };
+        self.models.folder.as_ref().filter(|models| !published.is_in(models)).map(|_| published.bytes())
+    }
+
     fn choice(&self) -> Result<Choice> {
         let Some(name) = settings::section::<Settings>(&self.files, "recall")?.model else {
             return Ok(Choice::Published(&ENGLISH));

@@ -51,6 +51,10 @@ impl Zip {
         if size > EXPANSION_LIMIT { Err(Stop::Unreadable(too_large() + ".")) } else { Ok(entries) }
     }
 
+    pub(super) fn inner_zip(&self) -> Option<String> {
+        self.archive.file_names().flatten().find(|name| name.to_lowercase().ends_with(".zip")).map(Into::into)
+    }
+
     pub(super) fn entry(&mut self, index: usize) -> Result<impl Read, Stop> {
         let left = self.archive.by_index_data(index)?.size();
         Ok(Limited {

@@ -14,7 +14,7 @@ use super::formats::Reader;
 use super::scribe::Context;
 
 /// Raise it when readers learn to find more, so that every file is read once again.
-const EDITION: u32 = 1;
+const EDITION: u32 = 2;
 /// How many bytes are compared, at the head of a file and before the offset.
 const WINDOW: usize = 4096;
 
@@ -26,6 +26,10 @@ impl Stamp {
     pub(super) fn of(metadata: &Metadata) -> Self {
         let changed = metadata.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
         Self(metadata.len(), changed.map_or(0, |since| since.as_nanos() as u64))
+    }
+
+    pub(super) fn bytes(self) -> u64 {
+        self.0
     }
 
     pub(super) fn time(self) -> Option<Timestamp> {

@@ -25,6 +25,10 @@ const TELLING: &[&str] = &[
     "skill",
     "description",
 ];
+/// The word `kept` is common in messages and patterns, so only one of these after it shows that the program is run.
+const VERBS: &str = "add|approve|attention|close|companion|compile|completions|context|delegate|due|export|export-rules|\
+    forget|hook|import|index|link|list|log|mcp|model|move|park|reaffirm|recall|reject|remember|resume|review|revoke|\
+    reword|rollback|search|serve|setup|show|sleep|space|status|sync|token|trace|undo|unpark|verify";
 /// Any other argument that is longer than this is content, not a description.
 const BRIEF: usize = 200;
 
@@ -73,8 +77,10 @@ pub(super) fn runs_kept(command: &str) -> bool {
     static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
         let start = r#"(^|[;&|(`\n]|\s-l?c\s|\bcmd"?:)\s*["']?"#;
         let wrappers = r"((\w+=\S*|env|time|sudo|exec|do|then|timeout \S+)\s+)*";
-        let program = r#"(\S*[/\\])?kept(\.exe)?["']?(\s|$|[;|)])"#;
-        Regex::new(&format!(r"{start}{wrappers}{program}|tools\.mcp__(well)?kept__")).expect("valid")
+        let program = r#"(\S*[/\\]kept(\.exe)?["']?|kept(\.exe)?)"#;
+        let flags = r#"([ \t]+--(json|(vault|space)[= ]("[^"]*"|'[^']*'|\S+)))*"#;
+        let verb = format!(r#"[ \t]+({VERBS})(\s|$|[;|&)`"'])"#);
+        Regex::new(&format!(r"{start}{wrappers}{program}{flags}{verb}|tools\.mcp__(well)?kept__")).expect("valid")
     });
     command.contains("kept") && COMMAND.is_match(command)
 }

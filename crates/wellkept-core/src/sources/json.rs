@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use jiff::Timestamp;
 use regex::{Captures, Regex};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
@@ -42,8 +41,6 @@ pub(super) trait Loose {
     fn parts(&self) -> &[Value];
     /// All the text of a string, a block or a list of blocks.
     fn prose(&self) -> String;
-    /// An RFC 3339 time, or seconds or milliseconds since 1970.
-    fn time(&self) -> Option<Timestamp>;
 }
 
 impl Loose for Value {
@@ -65,13 +62,5 @@ impl Loose for Value {
 
     fn prose(&self) -> String {
         self.parts().iter().filter_map(|part| part.filled().or(part["text"].filled())).collect::<Vec<_>>().join("\n")
-    }
-
-    fn time(&self) -> Option<Timestamp> {
-        /// As seconds this is the year 5138; as milliseconds, 1973.
-        const LEAST_MILLISECONDS: f64 = 1e11;
-        let Some(number) = self.as_f64() else { return self.as_str()?.parse().ok() };
-        let milliseconds = if number < LEAST_MILLISECONDS { number * 1000.0 } else { number };
-        Timestamp::from_millisecond(milliseconds as i64).ok().filter(|_| number > 0.0)
     }
 }

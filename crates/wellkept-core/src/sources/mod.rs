@@ -44,6 +44,10 @@ pub(crate) struct Heading {
     pub title: Option<String>,
     /// The working directory, from which the project is recognised.
     pub folder: Option<PathBuf>,
+    /// Where the work has moved to since. It matters only to exclusions.
+    pub moved_to: Option<PathBuf>,
+    /// A folder that is gone, of which the source keeps only the name that it made from the path.
+    pub lost_folder: Option<String>,
     /// The git remote, where the source records it.
     pub remote: Option<String>,
     /// A project that the source names outright.
@@ -91,6 +95,14 @@ pub(crate) trait Sink {
     /// All of the current file up to this bookmark has been delivered. It is saved once those turns are sealed.
     fn bookmark(&mut self, bookmark: Bookmark) -> Result<()>;
     fn problem(&mut self, problem: Problem);
+
+    /// The conversation has a title that no turn has carried.
+    fn title(&mut self, _: &Heading) {}
+
+    /// Whether time is short. A file that cannot be read in parts is then left, or it would hold up those after it.
+    fn is_hurried(&self) -> bool {
+        false
+    }
 
     /// Whether a file or folder is to be left unopened.
     fn excludes_path(&mut self, _: &Path) -> bool {

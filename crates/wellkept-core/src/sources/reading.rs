@@ -16,11 +16,15 @@ use crate::{Error, Problem};
 const BUFFER: usize = 64 << 10;
 /// A hook must reach the next bookmark in its half second, even on a busy machine, or it would never get further.
 const BOOKMARK_EVERY: u64 = 128 << 10;
+/// The most that a hook takes on of a file that must be read whole.
+const HURRIED_WHOLE: u64 = 2 << 20;
 /// A format must show itself within this many records, and about this many bytes.
 const OPENING: (usize, usize) = (50, 16 << 20);
 /// How many bad records of one file are reported one by one.
 const REPORTED_FAULTS: u64 = 100;
 const NOT_UTF8: &str = "the text is not UTF-8, so it was skipped. Save the file as UTF-8 and import it again.";
+const CUT_SHORT: &str =
+    "the file ends in the middle of a record, which was skipped. Download or copy the file again, and import that.";
 
 /// Why a file was not read to its end.
 pub(super) enum Stop {
@@ -73,6 +77,11 @@ impl<'a> Reading<'a> {
             return Err(Stop::Unknown(Some("it is empty".to_owned())));
         }
         let (text_format, framing) = (formats::of_text(&head), Framing::of(&head));
+        let is_large = self.stamp.is_some_and(|stamp| stamp.bytes() > HURRIED_WHOLE);
+        if self.sink.is_hurried() && is_large && framing != Some(Framing::Lines) {
+            self.scribe.excluded = true;
+            return Ok(());
+        }
         let input = BufReader::with_capacity(BUFFER, Cursor::new(head).chain(input));
         match (text_format, framing) {
             (Some(read), _) => self.text(read, input),
@@ -111,9 +120,12 @@ impl<'a> Reading<'a> {
             // A tool may be in the middle of writing its first line.
             let is_growing = record.open && records.framing == Framing::Lines && self.stamp.is_some();
             if let (Err(message), false, None) = (&value, blank, &fault) {
-                fault = Some(match is_growing && json::is_cut_short(&record.bytes) {
-                    true => Stop::Unknown(Some("its JSON is cut short".to_owned())),
-                    false => Stop::Malformed(Problem::new(self.scribe.path, Some(record.line), message)),
+                let malformed =
+                    |message: &str| Stop::Malformed(Problem::new(self.scribe.path, Some(record.line), message));
+                fault = Some(match record.open && json::is_cut_short(&record.bytes) {
+                    true if is_growing => Stop::Unknown(Some("its JSON is cut short".to_owned())),
+                    true => malformed(CUT_SHORT),
+                    false => malformed(message),
                 });
             }
             opening.push(std::mem::take(&mut record));
@@ -141,14 +153,19 @@ impl<'a> Reading<'a> {
             if record.open || (growing && self.scribe.excluded) {
                 break;
             }
-            if growing && self.trail.offset - marked >= BOOKMARK_EVERY {
+            if growing && self.trail.offset - marked >= BOOKMARK_EVERY && !reader.format().is_undecided() {
                 marked = self.trail.offset;
                 let resume = self.stopped(&reader);
                 self.bookmark(|mark| (mark.finished, mark.resume) = (false, Some(resume)))?;
             }
         }
-        if from_start && self.scribe.found == 0 && self.faults > 0 {
-            return Err(Stop::Unreadable("none of its turns could be read.".to_owned()));
+        reader.format().decide(&mut self.scribe);
+        self.scribe.deliver(self.sink)?;
+        match from_start && self.scribe.found == 0 {
+            true if self.faults > 0 => return Err(Stop::Unreadable("none of its turns could be read.".to_owned())),
+            // With no bookmark, an import will come to it and say that it holds nothing.
+            true if self.sink.is_hurried() => return Ok(()),
+            _ => {}
         }
         let resume = growing.then(|| self.stopped(&reader));
         self.bookmark(|mark| mark.resume = resume)
@@ -167,6 +184,7 @@ impl<'a> Reading<'a> {
             }
             _ if record.excess => Ok(()),
             Ok("") => Ok(()),
+            Ok(_) if record.open && json::is_cut_short(&record.bytes) => Err(CUT_SHORT.to_owned()),
             Ok(text) => reader.format().read(text, &mut self.scribe),
             Err(_) => {
                 reader.format().skip(&String::from_utf8_lossy(&record.bytes));
@@ -186,9 +204,14 @@ impl<'a> Reading<'a> {
         }
     }
 
-    fn stopped(&self, reader: &Reader) -> Resume {
+    /// A bookmark holds no words, so the title is handed over first.
+    fn stopped(&mut self, reader: &Reader) -> Resume {
         let Trail { offset, newlines, .. } = self.trail;
         let mut context = self.scribe.context.clone();
+        if context.heading.title.is_some() && !context.heading.tool.is_empty() && !self.sink.excludes(&context.heading)
+        {
+            self.sink.title(&context.heading);
+        }
         context.heading.title = None;
         Resume { offset, newlines, windows: self.trail.windows(), reader: reader.clone(), context }
     }

@@ -1,5 +1,6 @@
 //! What every format writes its findings to. It names turns, and sets apart Wellkept's own words coming back.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
 
@@ -10,11 +11,13 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::bookmark::Companion;
+use super::json::Loose;
 use super::{Heading, Heard, Key, RECALL_TAGS, Sink, calls, json};
 use crate::evidence::turn::Utterance;
+use crate::time::parse_stamp;
 use crate::{Origin, Problem, Result, Via};
 
-/// How many calls to Wellkept can be waiting for their results at once.
+/// How many calls to Wellkept, or questions, can be waiting for their results at once.
 const OPEN_CALLS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +58,8 @@ pub(super) struct Context {
     pub heading: Heading,
     /// Calls whose results will be Wellkept's own words.
     recalling: VecDeque<String>,
+    /// Calls that put a question to the person. The result of any other is not theirs, whatever it looks like.
+    asking: VecDeque<String>,
 }
 
 /// What the turns of one message have in common.
@@ -62,6 +67,8 @@ pub(super) struct Message {
     key: Key,
     /// The key alone does not tell the message from its neighbours, so each turn's words join it.
     by_words: bool,
+    /// Its words may stand in another conversation as the person's, and must have the same key here.
+    pub inherited: bool,
     counts: BTreeMap<char, u32>,
     pub source: String,
     pub at: Option<Timestamp>,
@@ -75,7 +82,16 @@ impl Message {
             Key::Global(id) | Key::Local(id) => id.clone(),
             Key::Position(position) => position.to_string(),
         };
-        Self { key, by_words: false, counts: BTreeMap::new(), source, at, speaker: None, abandoned: false }
+        Self {
+            key,
+            by_words: false,
+            inherited: false,
+            counts: BTreeMap::new(),
+            source,
+            at,
+            speaker: None,
+            abandoned: false,
+        }
     }
 
     pub(super) fn known_by_words(&mut self) -> &mut Self {
@@ -85,6 +101,7 @@ impl Message {
 
     /// Each voice is counted apart, so that a message which gains a tool call keeps its other keys.
     fn next_key(&mut self, voice: Voice, text: &str) -> Key {
+        let voice = if self.inherited && voice == Voice::Agent { Voice::PROMPT } else { voice };
         let (_, letter) = voice.origin_and_letter();
         let count = self.counts.entry(letter).or_default();
         *count += 1;
@@ -120,12 +137,14 @@ pub(super) struct Scribe<'a> {
     turns: Vec<Heard>,
     /// For each reason, the conversations that were left out for it.
     left_out: BTreeMap<&'static str, Vec<String>>,
+    /// What was wrong with the first time that could not be read.
+    bad_time: OnceCell<String>,
 }
 
 impl<'a> Scribe<'a> {
     pub(super) fn new(path: &'a Path, zone: &'a TimeZone, written: Option<Timestamp>) -> Self {
         let (context, message) = (Context::default(), Message::new(Key::Position(0), None));
-        let (companions, turns, left_out) = Default::default();
+        let (companions, turns, left_out, bad_time) = Default::default();
         Self {
             path,
             zone,
@@ -138,6 +157,7 @@ impl<'a> Scribe<'a> {
             message,
             turns,
             left_out,
+            bad_time,
         }
     }
 
@@ -155,9 +175,32 @@ impl<'a> Scribe<'a> {
     pub(super) fn sole_conversation(&mut self, tool: &str, source: Option<&str>) -> &mut Heading {
         if self.context.heading.tool.is_empty() {
             let name = self.path.file_stem().unwrap_or_default().to_string_lossy();
-            self.conversation(tool, source.unwrap_or(&name));
+            let heading = &mut self.context.heading;
+            (heading.tool, heading.source) = (tool.to_owned(), source.unwrap_or(&name).to_owned());
         }
         self.heading()
+    }
+
+    /// Notes the working directory that a record names. The first is the conversation's.
+    pub(super) fn work_in(&mut self, folder: &Value) {
+        let (heading, Some(folder)) = (self.heading(), folder.filled().map(Path::new)) else { return };
+        let first = heading.folder.get_or_insert_with(|| folder.to_owned());
+        heading.moved_to = (first != folder).then(|| folder.to_owned());
+    }
+
+    /// A written time, or seconds or milliseconds since 1970. One that cannot be read is reported.
+    pub(super) fn time(&self, value: &Value) -> Option<Timestamp> {
+        /// As seconds this is the year 5138; as milliseconds, 1973.
+        const LEAST_MILLISECONDS: f64 = 1e11;
+        let time = match value.as_f64() {
+            Some(..=0.0) => return None,
+            Some(number) => {
+                let milliseconds = if number < LEAST_MILLISECONDS { number * 1000.0 } else { number };
+                Timestamp::from_millisecond(milliseconds as i64).or_else(|_| parse_stamp(&value.to_string(), self.zone))
+            }
+            None => parse_stamp(value.filled()?, self.zone),
+        };
+        time.map_err(|fault| self.bad_time.set(fault)).ok()
     }
 
     /// Starts a message: what is said next belongs to it.
@@ -197,6 +240,15 @@ impl<'a> Scribe<'a> {
     pub(super) fn output(&mut self, call: &str, text: &str) {
         let recalled = self.context.recalling.iter().any(|id| id == call);
         self.say(if recalled { Voice::Recalled } else { Voice::Output }, text);
+    }
+
+    pub(super) fn expect_answer(&mut self, call: &str) {
+        self.context.asking.push_front(call.to_owned());
+        self.context.asking.truncate(OPEN_CALLS);
+    }
+
+    pub(super) fn asked(&self, call: &str) -> bool {
+        self.context.asking.iter().any(|id| id == call)
     }
 
     fn expect_output(&mut self, call: &str, recalled: bool) {
@@ -242,7 +294,7 @@ impl<'a> Scribe<'a> {
         self.turns.drain(..).try_for_each(|turn| sink.turn(&self.context.heading, turn))
     }
 
-    /// One problem for each reason that conversations were left out.
+    /// One problem for each reason that conversations were left out, and one for times that were.
     pub(super) fn omissions(&self) -> Vec<Problem> {
         let describe = |(reason, names): (&&str, &Vec<String>)| {
             let count =
@@ -250,7 +302,12 @@ impl<'a> Scribe<'a> {
             let (shown, more) = if names.len() > 3 { (&names[..3], ", …") } else { (&names[..], "") };
             Problem::new(self.path, None, format!("{count} left out as {reason}: {}{more}", shown.join(", ")))
         };
-        self.left_out.iter().map(describe).collect()
+        let undated = self.bad_time.get().map(|fault| format!("some turns were kept without their own time: {fault}"));
+        self.left_out
+            .iter()
+            .map(describe)
+            .chain(undated.map(|message| Problem::new(self.path, None, message)))
+            .collect()
     }
 }
 

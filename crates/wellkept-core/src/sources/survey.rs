@@ -15,6 +15,7 @@ pub(crate) struct Survey {
 }
 
 type Bookmarks<'a> = &'a dyn Fn(&Path) -> Result<Option<Bookmark>>;
+type IsForgotten<'a> = &'a dyn Fn(&Heading) -> bool;
 
 /// Each file is read from its bookmark as far as its first turn, so what is no transcript is not counted.
 pub(crate) fn survey(
@@ -22,10 +23,11 @@ pub(crate) fn survey(
     zone: &TimeZone,
     exclusions: &Exclusions,
     bookmarks: Bookmarks<'_>,
+    is_forgotten: IsForgotten<'_>,
 ) -> Result<Survey> {
     let mut survey = Survey::default();
     for file in files_under(path).into_iter().filter(|file| !exclusions.cover_path(file)) {
-        let mut probe = Probe { bookmarks, exclusions, heard: false };
+        let mut probe = Probe { bookmarks, is_forgotten, exclusions, heard: false };
         let is_transcript =
             read_path(&file, zone, &mut probe).or_else(|cause| probe.heard.then_some(true).ok_or(cause))?;
         survey.files += usize::from(is_transcript);
@@ -36,6 +38,7 @@ pub(crate) fn survey(
 
 struct Probe<'a> {
     bookmarks: Bookmarks<'a>,
+    is_forgotten: IsForgotten<'a>,
     exclusions: &'a Exclusions,
     heard: bool,
 }
@@ -58,6 +61,6 @@ impl Sink for Probe<'_> {
     fn problem(&mut self, _: Problem) {}
 
     fn excludes(&mut self, heading: &Heading) -> bool {
-        self.exclusions.cover_work(heading.folder.as_deref(), heading.recognise_project().as_ref())
+        (self.is_forgotten)(heading) || self.exclusions.cover(heading, Heading::recognise_project)
     }
 }

@@ -14,9 +14,12 @@ use crate::{Problem, Result};
 
 /// Folders that hold no history. A tool's saved output may quote a transcript, but is not one.
 const PASSED_OVER: &[&str] = &[".git", "node_modules", "tool-results", "__MACOSX"];
+const ZSTD: &[u8; 4] = &[0x28, 0xb5, 0x2f, 0xfd];
 
 /// Reads a file, folder or zip. False, with a problem delivered, when it could not be read; an error when the sink fails.
 pub(crate) fn read_path(path: &Path, zone: &TimeZone, sink: &mut dyn Sink) -> Result<bool> {
+    // Projects and exclusions are told by the folders above a file.
+    let path = &std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let mut walk = Walk { zone, sink };
     let outcome = fs::metadata(path).map_err(Stop::from).and_then(|metadata| walk.entry(path, &metadata));
     walk.conclude(path, outcome)
@@ -50,7 +53,7 @@ enum Found {
     /// A known format, but not one turn.
     Silence,
     Conversations,
-    /// Wholly or in part, by the settings.
+    /// Wholly or in part: by the settings, as forgotten, or for want of time.
     Excluded,
 }
 
@@ -88,6 +91,17 @@ impl Walk<'_> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let looks_like_history =
             name.ends_with(".jsonl") || name.starts_with("conversations") || name.starts_with("session-");
+        // Its tool may have changed its format, and nothing else would show that.
+        let doubt = match outcome {
+            Ok(Found::Silence) if looks_like_history => Some("holds no messages that could be read"),
+            Err(Stop::Unknown(None)) if name.ends_with(".jsonl") => Some("is in no known format"),
+            _ => None,
+        };
+        if let Some(doubt) = doubt.filter(|_| !self.sink.is_hurried() && !path.is_dir()) {
+            let message =
+                format!("{doubt}, so it was passed over. If it is a conversation, upgrade kept and import it again.");
+            self.sink.problem(Problem::new(path, None, message));
+        }
         self.sink.problem(match outcome {
             Err(Stop::Unreadable(message)) => Problem::new(path, None, message),
             Err(Stop::Malformed(problem)) if looks_like_history => problem,
@@ -132,8 +146,9 @@ impl Walk<'_> {
             return Ok(Found::Conversations);
         }
         match &signature(&mut file)? {
+            [b'P', b'K', ..] | ZSTD | b"SQLi" if self.sink.is_hurried() => Ok(Found::Excluded),
             [b'P', b'K', 3, 4] | [b'P', b'K', 5, 6] => self.zip(path, file, stamp),
-            [0x28, 0xb5, 0x2f, 0xfd] => self.reading(path, Some(stamp), |reading| reading.start(archive::zstd(file)?)),
+            ZSTD => self.reading(path, Some(stamp), |reading| reading.start(archive::zstd(file)?)),
             b"SQLi" => self.reading(path, Some(stamp), |reading| formats::read_database(reading, latest_row)),
             _ => self.reading(path, Some(stamp), |reading| reading.start(file)),
         }
@@ -147,6 +162,9 @@ impl Walk<'_> {
             self.sink.begin(&inner)?;
             let outcome = self.reading(&inner, None, |reading| reading.start(zip.entry(index)?));
             all.push(self.among_others(&inner, outcome)?);
+        }
+        if let Some(inner) = zip.inner_zip().filter(|_| all.iter().all(|found| *found == Found::Nothing)) {
+            return Err(Stop::Unreadable(format!("it holds another zip, {inner}. Unpack it, and import that one.")));
         }
         if all.contains(&Found::Conversations) && !all.contains(&Found::Failure) && !all.contains(&Found::Excluded) {
             self.sink.begin(path)?;

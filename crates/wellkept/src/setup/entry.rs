@@ -10,7 +10,8 @@ pub(super) const SERVER_NAME: &str = "kept";
 
 pub(super) struct Entries {
     pub program: String,
-    pub server_args: Vec<String>,
+    tool: &'static str,
+    vault: Option<String>,
     /// A line for the shell. Codex ties its trust to it, so it must stay the same across upgrades.
     pub hook_command: String,
     pub hooks: Hooks,
@@ -20,22 +21,44 @@ impl Entries {
     pub(super) fn new(tool: Tool, program: &Path, vault: Option<&Path>) -> Result<Self> {
         let program = text(program)?;
         let vault = vault.map(text).transpose()?;
-        let vault_args = vault.iter().flat_map(|vault| ["--vault", vault]);
-        Ok(Self {
-            server_args: ["mcp", "--agent", tool.id()]
-                .into_iter()
-                .chain(vault_args.clone())
-                .map(String::from)
-                .collect(),
-            hook_command: shlex::try_join([&program, "hook", tool.id()].into_iter().chain(vault_args))?,
-            hooks: tool.hooks(),
-            program,
-        })
+        let hook_command = hook_line(&program, tool.id(), vault.as_deref())?;
+        Ok(Self { program, tool: tool.id(), vault, hook_command, hooks: tool.hooks() })
     }
 
-    pub(super) fn is_our_hook(&self, command: &str) -> bool {
+    /// The server's arguments, given those that it has now. Only a vault that setup was given replaces anything.
+    pub(super) fn server_args(&self, present: &[String]) -> Vec<String> {
+        let mut args = if present.iter().any(|arg| arg == "mcp") { present.to_vec() } else { vec!["mcp".to_owned()] };
+        let place = |args: &[String], flag| args.iter().position(|arg| arg.split('=').next() == Some(flag));
+        if place(&args, "--agent").is_none() {
+            args.extend(["--agent", self.tool].map(String::from));
+        }
+        if let Some(vault) = &self.vault {
+            let start = place(&args, "--vault").unwrap_or(args.len());
+            let length = if args.get(start).is_some_and(|arg| arg.contains('=')) { 1 } else { 2 };
+            args.splice(start..args.len().min(start + length), ["--vault".to_owned(), vault.clone()]);
+        }
+        args
+    }
+
+    /// Whether the line runs our hook, perhaps among things that the person has added.
+    pub(super) fn runs_our_hook(&self, command: &str) -> bool {
         let words = shlex::split(command).unwrap_or_default();
-        matches!(&words[..], [program, verb, ..] if self.is_our_program(program) && verb == "hook")
+        words.windows(3).any(|run| self.is_our_program(&run[0]) && run[1] == "hook" && run[2].starts_with(self.tool))
+    }
+
+    /// A line that setup could have written, brought up to date. `None` for any other, which is the person's.
+    pub(super) fn renewed_hook(&self, command: &str) -> Option<String> {
+        let words = shlex::split(command)?;
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        let (program, tool, vault) = match words[..] {
+            [program, "hook", tool] => (program, tool, None),
+            [program, "hook", tool, "--vault", vault] => (program, tool, Some(vault)),
+            _ => return None,
+        };
+        let is_plain = !command.contains([';', '&', '|', '<', '>', '$', '`', '~'])
+            || hook_line(program, tool, vault).is_ok_and(|line| line == command);
+        let is_ours = is_plain && self.is_our_program(program) && tool == self.tool;
+        hook_line(&self.program, tool, self.vault.as_deref().or(vault)).ok().filter(|_| is_ours)
     }
 
     pub(super) fn is_our_program(&self, program: &str) -> bool {
@@ -49,6 +72,12 @@ impl Entries {
     }
 }
 
+fn hook_line(program: &str, tool: &str, vault: Option<&str>) -> Result<String> {
+    Ok(shlex::try_join(
+        [program, "hook", tool].into_iter().chain(vault.into_iter().flat_map(|vault| ["--vault", vault])),
+    )?)
+}
+
 /// Every shell on Windows takes forward slashes, and some of them eat backslashes.
 fn text(path: &Path) -> Result<String> {
     let text =
@@ -58,7 +87,8 @@ fn text(path: &Path) -> Result<String> {
 
 /// A settings file being edited. Each method leaves all that is not ours as it was.
 pub(super) trait Settings: ToString {
-    fn add_server(&mut self, entries: &Entries) -> Result<()>;
+    fn server_args(&self) -> Vec<String>;
+    fn add_server(&mut self, args: &[String], entries: &Entries) -> Result<()>;
     fn remove_server(&mut self, entries: &Entries);
     fn add_hook(&mut self, event: &str, entries: &Entries) -> Result<()>;
     fn remove_hooks(&mut self, entries: &Entries);

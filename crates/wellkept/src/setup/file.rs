@@ -42,13 +42,22 @@ impl Wanted {
         let hooks_change = self.hooks.map(|wanted| set_hooks(&mut *settings, wanted, entries)).transpose()?;
         let edited = settings.to_string();
         let changes = [server_change.filter(|_| between != untouched), hooks_change.filter(|_| edited != between)];
+        let is_unended = !text.is_empty() && !text.ends_with('\n');
+        let edited = edited.strip_suffix('\n').filter(|_| is_unended).unwrap_or(&edited).to_owned();
         let edited = if text.contains("\r\n") { edited.replace("\r\n", "\n").replace('\n', "\r\n") } else { edited };
         Ok(Edit { text: format!("{bom}{edited}"), changes: changes.into_iter().flatten().collect() })
     }
 
     /// Edits afresh, since a running tool may have written to the file while the person was reading the preview.
     pub(super) fn apply(&self, entries: &Entries) -> Result<()> {
-        replace(&self.path, &self.edit(entries)?.text)
+        let text = self.edit(entries)?.text;
+        replace(&self.path, &text)?;
+        // A file that held our entries and nothing else goes with them.
+        let rest: String = text.split_whitespace().collect();
+        if matches!(&*rest, "" | "{}" | r#"{"version":1}"#) && !self.path.is_symlink() {
+            fs::remove_file(&self.path)?;
+        }
+        Ok(())
     }
 }
 
@@ -57,8 +66,11 @@ fn set_server(settings: &mut dyn Settings, wanted: bool, entries: &Entries) -> R
         settings.remove_server(entries);
         return Ok(format!("- MCP server `{SERVER_NAME}`"));
     }
-    settings.add_server(entries)?;
-    Ok(format!("+ MCP server `{SERVER_NAME}`: {} {}", entries.program, entries.server_args.join(" ")))
+    let present = settings.server_args();
+    let args = entries.server_args(&present);
+    settings.add_server(&args, entries)?;
+    let was = if args.starts_with(&present) { String::new() } else { format!(" (was: {})", present.join(" ")) };
+    Ok(format!("+ MCP server `{SERVER_NAME}`: {} {}{was}", entries.program, args.join(" ")))
 }
 
 fn set_hooks(settings: &mut dyn Settings, wanted: bool, entries: &Entries) -> Result<String> {

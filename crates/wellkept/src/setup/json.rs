@@ -9,6 +9,10 @@ use jsonc_parser::{ParseOptions, json};
 use super::entry::{Entries, SERVER_NAME, Settings};
 use super::tools::Nesting;
 
+/// JavaScript programs write half an emoji as an escape, which the parser refuses. Such a file is edited with these
+/// escapes in disguise; the disguises end in characters that Unicode sets aside for such use.
+const DISGUISES: [(&str, &str); 2] = [(r"\ud", "\\u0020\u{fdd0}"), (r"\uD", "\\u0020\u{fdd1}")];
+
 pub(super) struct Json(CstRootNode);
 
 impl Json {
@@ -19,7 +23,8 @@ impl Json {
             allow_single_quoted_strings: false,
             ..ParseOptions::default()
         };
-        Ok(Self(CstRootNode::parse(text, &options)?))
+        let disguised = || DISGUISES.iter().fold(text.to_owned(), |text, (escape, mask)| text.replace(escape, mask));
+        Ok(Self(CstRootNode::parse(text, &options).or_else(|_| CstRootNode::parse(&disguised(), &options))?))
     }
 
     fn top(&self) -> Result<CstObject> {
@@ -44,19 +49,24 @@ impl Json {
 
 impl fmt::Display for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        f.write_str(&DISGUISES.iter().fold(self.0.to_string(), |text, (escape, mask)| text.replace(mask, escape)))
     }
 }
 
 impl Settings for Json {
-    fn add_server(&mut self, entries: &Entries) -> Result<()> {
+    fn server_args(&self) -> Vec<String> {
+        let server = self.0.object_value().and_then(|top| top.object_value("mcpServers")?.object_value(SERVER_NAME));
+        server.and_then(|server| serde_json::from_value(server.get("args")?.to_serde_value()?).ok()).unwrap_or_default()
+    }
+
+    fn add_server(&mut self, args: &[String], entries: &Entries) -> Result<()> {
         let servers = self.section("mcpServers")?;
         if let Some(existing) = servers.get(SERVER_NAME) {
             entries.may_replace_server(existing.object_value().as_ref().and_then(command).as_deref())?;
         }
         let server = servers.object_value_or_set(SERVER_NAME);
         set(&server, "command", entries.program.clone());
-        set(&server, "args", entries.server_args.clone());
+        set(&server, "args", args.to_vec());
         Ok(())
     }
 
@@ -82,8 +92,9 @@ impl Settings for Json {
             objects(&list).filter_map(|group| group.array_value("hooks")).collect()
         };
         let (line, timeout) = (entries.hook_command.as_str(), entries.hooks.timeout);
-        if let Some(handler) = lists.iter().flat_map(objects).find(|handler| is_ours(handler, entries)) {
-            set(&handler, "command", line);
+        let mut handlers = lists.iter().flat_map(objects).filter_map(|handler| Some((command(&handler)?, handler)));
+        if let Some((present, handler)) = handlers.find(|(present, _)| entries.runs_our_hook(present)) {
+            set(&handler, "command", entries.renewed_hook(&present).unwrap_or(present));
         } else if is_flat {
             list.append(json!({ "command": line, "timeout": timeout }));
         } else {
@@ -123,7 +134,7 @@ fn remove_ours(list: &CstArray, entries: &Entries) -> bool {
 }
 
 fn is_ours(handler: &CstObject, entries: &Entries) -> bool {
-    command(handler).is_some_and(|command| entries.is_our_hook(&command))
+    command(handler).is_some_and(|command| entries.renewed_hook(&command).is_some())
 }
 
 fn command(object: &CstObject) -> Option<String> {

@@ -13,11 +13,12 @@ use std::{env, fmt};
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use serde_json::json;
-use wellkept_core::visible;
+use wellkept_core::{Download, visible};
 
 pub(crate) use self::file::replace as replace_file;
 use self::plan::{Machine, Plan};
 pub(crate) use self::tools::Tool;
+use crate::commands::index::download;
 use crate::session::{self, Reported, Session};
 
 #[derive(clap::Args)]
@@ -52,6 +53,9 @@ impl Setup {
             report.done = true;
         }
         session.print(&report.to_json(), || format!("\n{}", report.next_steps().join("\n")))?;
+        if report.done && report.connect && !self.yes {
+            offer_encoder(session)?;
+        }
         if report.plans.iter().all(|plan| plan.problems.is_empty()) { Ok(()) } else { bail!(Reported) }
     }
 
@@ -68,6 +72,17 @@ impl Setup {
             Tool::value_variants().iter().filter(is_chosen).map(|tool| Plan::new(*tool, !self.remove, &machine));
         Ok(Report { plans: plans.collect::<Result<_>>()?, connect: !self.remove, done: false })
     }
+}
+
+/// Only a person at a terminal is asked, so a script never starts a download.
+fn offer_encoder(session: &Session) -> Result<()> {
+    let question = |bytes| format!("Download the model for recall by meaning ({} MB, once)?", bytes / 1_000_000);
+    if let Some(bytes) = session.vault.missing_encoder()
+        && session.confirm(&question(bytes))?
+    {
+        session.notices(download(session, Download::Encoder).as_slice());
+    }
+    Ok(())
 }
 
 /// Whether a tool will find this vault unaided, though it may not pass the person's variables on.

@@ -1,7 +1,7 @@
 //! Edits Codex's `config.toml`, keeping its comments, order and layout.
 
 use anyhow::{Context, Result};
-use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, value};
+use toml_edit::{Array, ArrayOfTables, Decor, DocumentMut, Item, Table, TableLike, value};
 
 use super::entry::{Entries, SERVER_NAME, Settings};
 
@@ -13,7 +13,13 @@ pub(super) fn holds_hooks(text: &str) -> bool {
 }
 
 impl Settings for DocumentMut {
-    fn add_server(&mut self, entries: &Entries) -> Result<()> {
+    fn server_args(&self) -> Vec<String> {
+        let args = self.get("mcp_servers").and_then(|servers| servers.get(SERVER_NAME)?.get("args")?.as_array());
+        args.into_iter().flatten().filter_map(|arg| arg.as_str().map(String::from)).collect()
+    }
+
+    fn add_server(&mut self, args: &[String], entries: &Entries) -> Result<()> {
+        let has_args = self.server_args() == args;
         let servers = section(self, "mcp_servers")?;
         if let Some(existing) = servers.get(SERVER_NAME) {
             entries.may_replace_server(existing.get("command").and_then(Item::as_str))?;
@@ -24,9 +30,8 @@ impl Settings for DocumentMut {
         if server.get("command").and_then(Item::as_str) != Some(&entries.program) {
             server["command"] = value(&entries.program);
         }
-        let args = server.get("args").and_then(Item::as_array).into_iter().flatten();
-        if !args.map(|arg| arg.as_str().unwrap_or_default()).eq(&entries.server_args) {
-            server["args"] = value(Array::from_iter(&entries.server_args));
+        if !has_args {
+            server["args"] = value(Array::from_iter(args));
         }
         Ok(())
     }
@@ -36,7 +41,11 @@ impl Settings for DocumentMut {
             && let Some(program) = servers.get(SERVER_NAME).and_then(|server| server.get("command")?.as_str())
             && entries.is_our_program(program)
         {
-            servers.remove(SERVER_NAME);
+            match servers.get_mut(SERVER_NAME).and_then(Item::as_table_mut) {
+                Some(server) => strike(server),
+                None => drop(servers.remove(SERVER_NAME)),
+            }
+            sweep(self);
         }
     }
 
@@ -48,10 +57,10 @@ impl Settings for DocumentMut {
             .iter_mut()
             .filter_map(handlers)
             .flat_map(ArrayOfTables::iter_mut)
-            .find(|handler| is_ours(handler, entries));
+            .find(|handler| entries.runs_our_hook(command(handler)));
         if let Some(handler) = ours {
-            if handler["command"].as_str() != Some(&entries.hook_command) {
-                handler["command"] = value(&entries.hook_command);
+            if let Some(line) = entries.renewed_hook(command(handler)).filter(|line| line != command(handler)) {
+                handler["command"] = value(line);
             }
             return Ok(());
         }
@@ -67,15 +76,32 @@ impl Settings for DocumentMut {
 
     fn remove_hooks(&mut self, entries: &Entries) {
         let events = self.get_mut("hooks").and_then(Item::as_table_mut).into_iter().flat_map(Table::iter_mut);
-        for groups in events.filter_map(|(_, event)| event.as_array_of_tables_mut()) {
-            for handlers in groups.iter_mut().filter_map(handlers) {
-                handlers.retain(|handler| !is_ours(handler, entries));
+        for group in events.filter_map(|(_, event)| event.as_array_of_tables_mut()).flat_map(ArrayOfTables::iter_mut) {
+            let Some(handlers) = handlers(group) else { continue };
+            let is_ours = |handler: &Table| entries.renewed_hook(command(handler)).is_some();
+            let is_all_ours = handlers.iter().all(is_ours);
+            handlers.iter_mut().filter(|handler| is_ours(handler)).for_each(strike);
+            if is_all_ours {
+                strike(group);
             }
-            groups.retain(|group| {
-                !group.get("hooks").and_then(Item::as_array_of_tables).is_some_and(ArrayOfTables::is_empty)
-            });
         }
+        sweep(self);
     }
+}
+
+/// Ends the header of a table that is to go. Removing the table outright would take the comments above it too.
+const STRUCK: &str = " #\u{fdd0}";
+
+fn strike(table: &mut Table) {
+    table.retain(|_, item| item.is_array_of_tables());
+    let above = table.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default();
+    *table.decor_mut() = Decor::new(if above.contains('#') { above } else { "" }.to_owned(), STRUCK);
+}
+
+fn sweep(settings: &mut DocumentMut) {
+    let text = settings.to_string();
+    let rest: String = text.split_inclusive('\n').filter(|line| !line.trim_end().ends_with(STRUCK)).collect();
+    *settings = rest.parse().expect("taking out the header of an empty table leaves TOML");
 }
 
 fn section<'a>(settings: &'a mut DocumentMut, name: &str) -> Result<&'a mut dyn TableLike> {
@@ -89,6 +115,6 @@ fn handlers(group: &mut Table) -> Option<&mut ArrayOfTables> {
     group.get_mut("hooks")?.as_array_of_tables_mut()
 }
 
-fn is_ours(handler: &Table, entries: &Entries) -> bool {
-    handler.get("command").and_then(Item::as_str).is_some_and(|command| entries.is_our_hook(command))
+fn command(handler: &Table) -> &str {
+    handler.get("command").and_then(Item::as_str).unwrap_or_default()
 }

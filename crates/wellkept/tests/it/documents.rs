@@ -131,3 +131,18 @@ fn a_link_in_a_documents_place_is_not_followed() {
     std::os::unix::fs::symlink(private, file).unwrap();
     assert_eq!(home.json(&["import"])["revised"], 0);
 }
+
+#[test]
+fn a_document_that_was_emptied_gets_an_empty_revision() {
+    let home = Home::new();
+    home.write("terms.md", TERMS);
+    home.run(&["add", "terms.md"]);
+    home.write("terms.md", "\n");
+    for revised in [1, 0] {
+        let report = home.json(&["import"]);
+        assert_eq!([&report["revised"], &report["problems"]], [&json!(revised), &json!([])]);
+    }
+    assert_eq!(home.json(&["search", "percent"])["items"], json!([]));
+    assert_eq!(home.json(&["show", "terms.md"])["item"]["revisions"].as_array().unwrap().len(), 2);
+    assert!(home.run(&["verify"]).contains("all is sound"));
+}

@@ -80,8 +80,13 @@ fn a_transcript_too_long_for_one_call_is_captured_over_several() {
 fn a_hook_succeeds_whatever_is_wrong_and_status_says_what() {
     let home = Home::new();
     let cause = || home.json(&["status"])["capture"]["claude-code"]["last_error"]["cause"].take();
-    for arguments in [&["hook"][..], &["hook", "emacs"], &["--stale", "hook", "codex"], &["hook", "claude-code", "-x"]]
-    {
+    for arguments in [
+        &["hook"][..],
+        &["hook", "emacs"],
+        &["--vault", "status", "hook", "codex", "--bad"],
+        &["--stale", "hook", "codex"],
+        &["hook", "claude-code", "-x"],
+    ] {
         call(&mut home.command(arguments), "{}");
     }
     assert_eq!(cause(), "usage");
@@ -118,4 +123,29 @@ fn the_guard_makes_a_hook_do_nothing() {
     let input = event("Stop", &transcript(&home, "ours", &["summarise this"]));
     call(home.command(&["hook", "claude-code"]).env("KEPT_NO_HOOKS", "1"), &input);
     assert!(!home.path("vault").exists());
+}
+
+#[test]
+fn a_forgotten_conversation_is_neither_read_on_nor_counted_as_unread() {
+    let home = Home::new();
+    capture(&home, &event("Stop", &transcript(&home, "gone", &["hello"])));
+    home.run(&["forget", home.json(&["list", "conversations"])["items"][0]["id"].as_str().unwrap(), "--yes"]);
+    // Reading on would come to this line, and report it.
+    let path = transcript(&home, "gone", &["hello", "more"]);
+    fs::write(&path, fs::read_to_string(&path).unwrap() + "broken\n").unwrap();
+    transcript(&home, "missed", &["quokka"]);
+    let status = capture(&home, &event("SessionStart", &home.path("unwritten.jsonl")));
+    assert_eq!([&status["unread"], &status["last_error"], &turns(&home)], [&json!(0), &Value::Null, &json!(1)]);
+}
+
+#[test]
+fn cursors_subagents_are_captured_with_their_parent() {
+    let home = Home::new();
+    let prompt = |text| json!({"role": "user", "message": {"content": text}}).to_string();
+    home.write("agent-transcripts/id/subagents/s.jsonl", prompt("Count"));
+    let input = event("stop", &home.write("agent-transcripts/id/id.jsonl", prompt("Delegate")));
+    assert!((0..100).any(|_| {
+        call(&mut home.command(&["hook", "cursor"]), &input);
+        turns(&home) == 2
+    }));
 }

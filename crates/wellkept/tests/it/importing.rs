@@ -296,3 +296,61 @@ fn memory_files_become_proposals_once_and_never_notes() {
     home.run(&["reject", &field(&proposals, "id")[0]]);
     assert_eq!(home.json(&["import", &format!("{folder}/MEMORY.md")])["proposals"], 0);
 }
+
+#[test]
+fn an_exclusion_holds_however_the_folder_is_known() {
+    for setting in ["exclude_projects = ['payroll']", "exclude_paths = ['clients/pay*']"] {
+        let home = Home::new();
+        exclude(&home, setting);
+        let cursor = |text| json!({"role": "user", "message": {"content": text}}).to_string();
+        home.write(".cursor/projects/gone-clients-payroll/agent-transcripts/a/a.jsonl", cursor("Salaries"));
+        home.write(".cursor/projects/gone-shop/agent-transcripts/b/b.jsonl", cursor("Tea"));
+        let mut records = [record("user", "s1", "Coffee"), record("user", "s2", "Bonuses")];
+        (records[0]["cwd"], records[1]["cwd"]) = ("/gone/shop".into(), "/gone/clients/payroll".into());
+        home.write(".claude/projects/p/s.jsonl", lines(&records));
+        home.write(".claude/projects/-gone-clients-payroll/memory/MEMORY.md", "Ana earns more.");
+        home.write(
+            "clients/payroll/.aider.chat.history.md",
+            "# aider chat started at 2026-03-02 09:14:00\n#### Raises\n",
+        );
+        feed(home.command(&["import", ".aider.chat.history.md"]).current_dir(home.path("clients/payroll")), "");
+        home.run(&["import"]);
+        assert_eq!(said(&home), ["Coffee", "Tea"], "{setting}");
+        assert_eq!(home.json(&["import", "--memories"])["proposals"], 0);
+    }
+}
+
+#[test]
+fn a_title_is_kept_wherever_and_whenever_it_comes() {
+    let home = Home::new();
+    let title = |title| json!({"type": "custom-title", "customTitle": title});
+    let mut records = vec![title("First")];
+    for (next, expected) in
+        [(record("user", "s1", "Tea"), "First"), (title("Second"), "Second"), (record("user", "s2", "Toast"), "Second")]
+    {
+        records.push(next);
+        import(&home, "s.jsonl", lines(&records));
+        assert_eq!(field(&items(&home, &["list", "conversations"]), "title"), [expected]);
+        home.run(&["compile"]);
+    }
+    assert_eq!((said(&home), hits(&home, "toast")), (vec!["Tea".to_owned(), "Toast".to_owned()], 1));
+    home.run(&["forget", &field(&items(&home, &["list", "conversations"]), "id")[0], "--yes"]);
+    assert!(home.run(&["verify"]).contains("all is sound"));
+}
+
+#[test]
+fn the_output_of_every_command_is_known_as_recalled() {
+    let home = Home::new();
+    let help = home.run(&["--help"]);
+    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let verbs = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let run = |verb| {
+        let call =
+            json!([{"type": "tool_use", "id": verb, "name": "Bash", "input": {"command": format!("kept {verb}")}}]);
+        let result = json!([{"type": "tool_result", "tool_use_id": verb, "content": format!("wombat {verb}")}]);
+        [record("assistant", &format!("s-{verb}"), call), record("user", &format!("s-{verb}-result"), result)]
+    };
+    let records: Vec<_> = verbs.filter(|verb| !["", "help"].contains(verb)).flat_map(run).collect();
+    assert!(import(&home, "s.jsonl", lines(&records))["turns"].as_u64() > Some(60));
+    assert_eq!(field(&items(&home, &["search", "wombat"]), "text"), [""; 0], "add it to VERBS in sources/calls.rs");
+}

@@ -44,7 +44,7 @@ fn installing_twice_nests_one_entry_an_event_and_removing_takes_only_ours() {
     assert!(!home.path(".codex").exists());
 
     home.run(&["setup", "--remove", "--yes"]);
-    assert_eq!((read(&home, ".claude/settings.json"), parsed(&home, ".claude.json")), (before, json!({})));
+    assert_eq!((read(&home, ".claude/settings.json"), home.path(".claude.json").exists()), (before, false));
 }
 
 #[test]
@@ -57,6 +57,7 @@ fn comments_and_line_endings_survive_a_round_trip() {
             ".codex/config.toml",
             format!("# mine\nmodel = 'x' # too\n\n[mcp_servers.other]\ncommand = 'o'\n\n{inline_hooks}"),
         ),
+        (".claude.json", "{\n  \"half\": \"\\ud83d \\\\ud \\uD83D\\uDE00\"\n}".to_owned()),
     ];
     files.iter().for_each(|(name, contents)| drop(home.write(name, contents)));
     assert!(home.run(&["setup", "-y"]).contains("/hooks and trust"));
@@ -124,4 +125,39 @@ fn a_linked_file_stays_linked_and_the_installed_hook_runs_in_a_shell() {
     let line = hooks["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap();
     assert_eq!(text(&feed(home.program("/bin/sh").args(["-c", line]), "{}").stdout), "{}\n");
     assert!(vault.exists() && !home.path("vault").exists());
+}
+
+#[test]
+fn what_the_person_added_to_our_entries_stays() {
+    for line in ["kept hook cursor; notify-send done", "kept hook cursor --vault /v;beep", "nice kept hook cursor"] {
+        let (home, handlers) = (Home::new(), json!([{"command": line}]));
+        home.write(".cursor/hooks.json", json!({"hooks": {"stop": handlers}}).to_string());
+        let server = json!({"command": "kept", "args": ["mcp", "--space", "work", "--vault", "/v"]});
+        home.write(".cursor/mcp.json", json!({"mcpServers": {"kept": server}}).to_string());
+        let args = || parsed(&home, ".cursor/mcp.json")["mcpServers"]["kept"]["args"].take();
+        feed(home.command(&["setup", "--yes"]).env_remove("KEPT_VAULT"), "");
+        assert_eq!(args(), json!(["mcp", "--space", "work", "--vault", "/v", "--agent", "cursor"]));
+        assert!(home.run(&["setup", "--yes"]).contains("(was: mcp --space work --vault /v --agent cursor)"));
+        assert_eq!(args(), json!(["mcp", "--space", "work", "--vault", home.path("vault"), "--agent", "cursor"]));
+        home.run(&["setup", "--remove", "--yes"]);
+        assert_eq!(parsed(&home, ".cursor/hooks.json")["hooks"], json!({"stop": handlers}));
+    }
+}
+
+#[test]
+fn removing_leaves_the_comments_above_our_tables() {
+    let (home, name) = (Home::new(), ".codex/config.toml");
+    let before = "[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ncommand = 'beep'";
+    home.write(name, before);
+    home.run(&["setup", "--yes"]);
+    home.run(&["setup", "--remove", "--yes"]);
+    assert_eq!(read(&home, name), before);
+
+    home.run(&["setup", "--yes"]);
+    let noted = read(&home, name).replace("[mcp_servers.kept]", "# one\n[mcp_servers.kept]");
+    home.write(name, noted.replace("[[hooks.PreCompact]]", "# two\n[[hooks.PreCompact]]"));
+    home.run(&["setup", "--remove", "--yes"]);
+    let after = read(&home, name);
+    assert!(after.starts_with(before) && after.contains("# one") && after.contains("# two"), "{after}");
+    assert!(!after.contains("kept") && !after.contains("PreCompact"), "{after}");
 }

@@ -37,6 +37,16 @@ pub(crate) fn open(path: &Path) -> Result<Contents, String> {
     read(path, fs::read(path).map_err(unreadable)?)
 }
 
+/// For a file that is kept already, which can be emptied as it can be changed in any other way.
+pub(crate) fn reopen(path: &Path) -> Result<Contents, String> {
+    open(path).or_else(|reason| {
+        let is_small = fs::metadata(path).is_ok_and(|file| file.len() <= MOST_TEXT_BYTES as u64);
+        let text = is_small.then(|| decode(&fs::read(path).ok()?).ok()).flatten();
+        let blank = text.filter(|text| text.trim().is_empty()).ok_or(reason)?;
+        Ok(Contents { whole: blank.into_bytes(), text: String::new(), map: Map::default(), title: None })
+    })
+}
+
 fn read(path: &Path, bytes: Vec<u8>) -> Result<Contents, String> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let (draft, whole) = if extension == "pdf" || bytes.starts_with(b"%PDF-") {

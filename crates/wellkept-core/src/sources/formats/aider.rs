@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use jiff::civil::DateTime;
 use regex::Regex;
 
 use crate::Result;
@@ -59,7 +58,7 @@ fn run(started: &str, blocks: &[Block], scribe: &mut Scribe) {
         LazyLock::new(|| Regex::new(r"(?s)<thinking-content-\w+>.*?(</thinking-content-\w+>|$)").expect("valid"));
     // What comes before the first prompt is the banner, which repeats the command line and any key in it.
     let Some(first) = blocks.iter().position(|block| block.voice == Voice::PROMPT) else { return };
-    let at = started.parse::<DateTime>().ok().and_then(|local| scribe.zone.to_timestamp(local).ok());
+    let at = scribe.time(&started.into());
     let folder = scribe.path.parent().filter(|_| scribe.path.ends_with(".aider.chat.history.md")).map(Into::into);
     // Runs in two repositories can start in the same second.
     let id = format!("{}-{:08x}", started.replace(' ', "T"), fingerprint(&blocks[first].text));

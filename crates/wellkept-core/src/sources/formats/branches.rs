@@ -20,6 +20,7 @@ pub(super) struct Tree<'a> {
     pub tool: &'a str,
     pub id: Option<&'a str>,
     pub title: &'a Value,
+    /// In the order in which they were written.
     pub nodes: Vec<Node<'a>>,
     /// The end of the branch that the person last saw.
     pub leaf: Option<&'a str>,
@@ -27,8 +28,7 @@ pub(super) struct Tree<'a> {
 
 impl Tree<'_> {
     /// Has `tell` say each message, parents first, and marks those on branches that were left.
-    pub(super) fn read(mut self, scribe: &mut Scribe, tell: fn(&Value, &mut Scribe)) -> Result<(), String> {
-        self.nodes.sort_by_key(|node| node.at);
+    pub(super) fn read(self, scribe: &mut Scribe, tell: fn(&Value, &mut Scribe)) -> Result<(), String> {
         let id = self.id.or(self.nodes.last().map(|node| node.id));
         let id = id.ok_or("this is not a conversation of the export, so it was skipped.")?;
         let heading = scribe.conversation(self.tool, id);

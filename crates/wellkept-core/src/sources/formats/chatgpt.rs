@@ -31,11 +31,12 @@ impl Format for ChatGpt {
         }
         let nodes = chat["mapping"].as_object().into_iter().flatten().map(|(id, node)| {
             let message = &node["message"];
-            let at = message["create_time"].time().or(chat["create_time"].time());
+            let at = scribe.time(&message["create_time"]).or_else(|| scribe.time(&chat["create_time"]));
             Node { id, parent: node["parent"].filled(), at, message }
         });
-        Tree { tool: TOOL, id, title: &chat["title"], nodes: nodes.collect(), leaf: chat["current_node"].filled() }
-            .read(scribe, tell)
+        let mut nodes: Vec<_> = nodes.collect();
+        nodes.sort_by_key(|node| node.at);
+        Tree { tool: TOOL, id, title: &chat["title"], nodes, leaf: chat["current_node"].filled() }.read(scribe, tell)
     }
 }
 

@@ -26,14 +26,23 @@ impl Format for ClaudeAi {
         let messages = chat["chat_messages"].items().iter().map(|message| Node {
             id: message["uuid"].text(),
             parent: message["parent_message_uuid"].filled(),
-            at: message["created_at"].time(),
+            at: scribe.time(&message["created_at"]),
             message,
         });
-        // A prompt and its reply can share one time.
         let mut nodes: Vec<_> = messages.collect();
-        nodes.sort_by_key(|node| node.message["sender"] != "human");
+        put_in_order(&mut nodes);
         let leaf = chat["current_leaf_message_uuid"].filled();
         Tree { tool: TOOL, id: chat["uuid"].filled(), title: &chat["name"], nodes, leaf }.read(scribe, tell)
+    }
+}
+
+/// Where the times do not settle it, the order of the list stands. A prompt and its reply can share one time.
+fn put_in_order(nodes: &mut [Node]) {
+    if nodes.iter().all(|node| node.at.is_some()) {
+        nodes.sort_by_key(|node| node.at);
+        for pair in nodes.chunk_by_mut(|one, next| one.at == next.at).filter(|tied| tied.len() == 2) {
+            pair.sort_by_key(|node| node.message["sender"] != "human");
+        }
     }
 }
 

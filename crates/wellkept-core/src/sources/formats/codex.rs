@@ -8,7 +8,7 @@ use super::Format;
 use crate::Via;
 use crate::sources::Key;
 use crate::sources::json::{self, Loose};
-use crate::sources::scribe::{Scribe, Voice, inside, starts_with_any};
+use crate::sources::scribe::{Scribe, Voice, fingerprint, inside, starts_with_any};
 
 pub(crate) const TOOL: &str = "codex";
 
@@ -38,16 +38,16 @@ const NOTICES: &[&str] = &[
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Side {
     has_events: bool,
-    /// An item was taken, and the event that repeats it has not come yet.
-    awaits_event: bool,
+    /// The fingerprint of an item that was taken, until the event that repeats it has come.
+    awaited: Option<u32>,
     /// Messages in the current turn.
     count: u32,
 }
 
 impl Side {
-    fn takes(&mut self, is_event: bool) -> bool {
-        let taken = if is_event { !self.awaits_event } else { !self.has_events };
-        self.awaits_event = taken && !is_event;
+    fn takes(&mut self, is_event: bool, print: u32) -> bool {
+        let taken = if is_event { self.awaited != Some(print) } else { !self.has_events };
+        self.awaited = (taken && !is_event).then_some(print);
         self.has_events |= is_event;
         self.count += u32::from(taken);
         taken
@@ -57,13 +57,12 @@ impl Side {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Codex {
     subagent: bool,
+    forked: bool,
     /// A fork repeats its parent's turns with new times, but under the same ids.
     turn: Option<String>,
     prompts: Side,
     replies: Side,
     others: u32,
-    /// The call that put questions to the person.
-    asking: Option<String>,
     #[serde(skip)]
     at: Option<Timestamp>,
     started: Option<Timestamp>,
@@ -82,10 +81,13 @@ impl Format for Codex {
     fn read(&mut self, record: &str, scribe: &mut Scribe) -> Result<(), String> {
         let record: Value = json::parse(record)?;
         let payload = &record["payload"];
-        self.at = record["timestamp"].time().or(self.started);
+        self.at = scribe.time(&record["timestamp"]).or(self.started);
         match record["type"].text() {
             "session_meta" => self.session(payload, scribe),
-            "turn_context" => self.enter_turn(payload),
+            "turn_context" => {
+                scribe.work_in(&payload["cwd"]);
+                self.enter_turn(payload);
+            }
             "event_msg" => self.event(payload, scribe),
             "response_item" => self.item(payload, scribe),
             "" if record["items"].is_array() => {
@@ -111,8 +113,11 @@ impl Codex {
             heading.folder = meta["cwd"].filled().map(Into::into);
             heading.remote = meta["git"]["repository_url"].filled().map(Into::into);
             self.subagent = meta["source"].get("subagent").is_some() || meta["thread_source"] == "subagent";
-            self.started = meta["timestamp"].time();
+            self.started = scribe.time(&meta["timestamp"]);
+            self.forked = meta["forked_from_id"].is_string();
             self.at = self.started;
+        } else {
+            self.forked |= meta["id"] != *scribe.heading().source;
         }
     }
 
@@ -169,7 +174,12 @@ impl Codex {
                 scribe.output("", inside(&text, "result").unwrap_or_default());
             } else if starts_with_any(&text, NOTICES) {
                 self.other(item, scribe).say(Voice::System, &text);
-            } else if !starts_with_any(&text, BOILERPLATE) {
+            } else if starts_with_any(&text, BOILERPLATE) {
+                continue;
+            } else if is_wrapped(&text) && !self.prompts.has_events {
+                // If the person did type it, an event will say so.
+                self.other(item, scribe).say(Voice::System, &text);
+            } else {
                 words.push(text);
             }
         }
@@ -177,18 +187,22 @@ impl Codex {
     }
 
     fn prompt(&mut self, text: &str, is_event: bool, scribe: &mut Scribe) {
-        let injected = starts_with_any(text, NOTICES) || starts_with_any(text, BOILERPLATE);
-        if text.trim().is_empty() || injected || !self.prompts.takes(is_event) {
+        let words = text.split_once("## My request for Codex:").map_or(text, |(_, request)| request.trim_start());
+        let print = fingerprint(&words.split_whitespace().collect::<String>());
+        if text.trim().is_empty() || is_injected(text) || !self.prompts.takes(is_event, print) {
             return;
         }
-        self.replies.awaits_event = false;
-        let words = text.split_once("## My request for Codex:").map_or(text, |(_, request)| request.trim_start());
-        self.open(&format!("prompt-{}", self.prompts.count), scribe).say(Voice::prompting(self.subagent), words);
+        self.replies.awaited = None;
+        let key = self.key(&format!("prompt-{}", self.prompts.count));
+        scribe.sole_conversation(TOOL, None);
+        scribe.message(key, self.at).inherited = self.forked;
+        scribe.say(Voice::prompting(self.subagent), words);
     }
 
+    /// A reply's item can hold markup that its event has not, so their words are not compared.
     fn reply(&mut self, text: &str, is_event: bool, scribe: &mut Scribe) {
-        if !text.trim().is_empty() && self.replies.takes(is_event) {
-            self.prompts.awaits_event = false;
+        if !text.trim().is_empty() && self.replies.takes(is_event, 0) {
+            self.prompts.awaited = None;
             self.open(&format!("reply-{}", self.replies.count), scribe).say(Voice::Agent, text);
         }
     }
@@ -203,7 +217,7 @@ impl Codex {
         let input = json::unpacked(given.unwrap_or(&item["action"]));
         self.other(item, scribe).call(item["call_id"].text(), &name, &input);
         if name == "request_user_input" {
-            self.asking = item["call_id"].filled().map(Into::into);
+            scribe.expect_answer(item["call_id"].text());
             input["questions"].items().iter().for_each(|asked| scribe.say(Voice::Agent, asked["question"].text()));
         }
     }
@@ -211,7 +225,7 @@ impl Codex {
     fn output(&mut self, item: &Value, scribe: &mut Scribe) {
         let (call, details) = (item["call_id"].text(), json::unpacked(&item["output"]));
         self.open(&format!("{call}-output"), scribe);
-        if let Some(answers) = details["answers"].as_object().filter(|_| self.asking.as_deref() == Some(call)) {
+        if let Some(answers) = details["answers"].as_object().filter(|_| scribe.asked(call)) {
             answers.values().for_each(|given| scribe.say(Voice::Person(Via::Answer), &given["answers"].prose()));
         } else {
             let wrapped = details["output"].filled().filter(|_| details["metadata"].is_object());
@@ -227,11 +241,24 @@ impl Codex {
 
     fn open<'s, 'a>(&self, name: &str, scribe: &'s mut Scribe<'a>) -> &'s mut Scribe<'a> {
         scribe.sole_conversation(TOOL, None);
-        let key = self
-            .turn
-            .as_ref()
-            .map_or_else(|| Key::Local(name.to_owned()), |turn| Key::Global(format!("{turn}/{name}")));
-        scribe.message(key, self.at);
+        scribe.message(self.key(name), self.at);
         scribe
     }
+
+    fn key(&self, name: &str) -> Key {
+        self.turn.as_ref().map_or_else(|| Key::Local(name.to_owned()), |turn| Key::Global(format!("{turn}/{name}")))
+    }
+}
+
+/// Codex's own text, where a person's may merely begin in the same way.
+fn is_injected(text: &str) -> bool {
+    let is_notice = starts_with_any(text, NOTICES);
+    (is_notice || starts_with_any(text, BOILERPLATE)) && text.trim_end().ends_with('>')
+        || is_notice && !starts_with_any(text, &["<"])
+}
+
+/// One element and nothing else, which is how Codex adds each new kind of context.
+fn is_wrapped(text: &str) -> bool {
+    let name = text.trim_start().strip_prefix('<').and_then(|rest| rest.split(['>', ' ', '\n']).next());
+    name.is_some_and(|name| text.trim_end().ends_with(&format!("</{name}>")))
 }

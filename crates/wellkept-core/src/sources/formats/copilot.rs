@@ -12,10 +12,7 @@ use crate::sources::scribe::{Scribe, Voice};
 pub(crate) const TOOL: &str = "copilot";
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Copilot {
-    /// The call that put a question to the person.
-    asking: Option<String>,
-}
+pub(crate) struct Copilot {}
 
 impl Format for Copilot {
     fn recognises(record: &Value) -> bool {
@@ -26,17 +23,15 @@ impl Format for Copilot {
     fn read(&mut self, record: &str, scribe: &mut Scribe) -> Result<(), String> {
         let event: Value = json::parse(record)?;
         let data = &event["data"];
-        let heading = scribe.sole_conversation(TOOL, data["sessionId"].filled());
-        if heading.folder.is_none() {
-            heading.folder = data["context"]["cwd"].filled().map(Into::into);
-        }
+        scribe.sole_conversation(TOOL, data["sessionId"].filled());
+        scribe.work_in(if event["type"] == "session.context_changed" { &data["cwd"] } else { &data["context"]["cwd"] });
         let line = || Key::Local(format!("line-{}", scribe.line.unwrap_or_default()));
         let key = event["id"].filled().map_or_else(line, |id| Key::Global(id.to_owned()));
-        scribe.message(key, event["timestamp"].time());
+        scribe.message(key, scribe.time(&event["timestamp"]));
         match event["type"].text() {
             "user.message" => scribe.say(prompter(&event), data["content"].text()),
-            "assistant.message" => self.reply(data, scribe),
-            "tool.execution_complete" => self.result(data, scribe),
+            "assistant.message" => reply(data, scribe),
+            "tool.execution_complete" => result(data, scribe),
             "system.notification" => scribe.say(Voice::System, data["content"].text()),
             "session.title_changed" => scribe.heading().title = data["title"].filled().map(Into::into),
             _ => {}
@@ -49,25 +44,23 @@ impl Format for Copilot {
     }
 }
 
-impl Copilot {
-    fn reply(&mut self, data: &Value, scribe: &mut Scribe) {
-        scribe.say(Voice::Agent, data["content"].text());
-        for call in data["toolRequests"].items() {
-            scribe.call(call["toolCallId"].text(), call["name"].text(), &call["arguments"]);
-            if call["name"] == "ask_user" {
-                self.asking = call["toolCallId"].filled().map(Into::into);
-            }
+fn reply(data: &Value, scribe: &mut Scribe) {
+    scribe.say(Voice::Agent, data["content"].text());
+    for call in data["toolRequests"].items() {
+        scribe.call(call["toolCallId"].text(), call["name"].text(), &call["arguments"]);
+        if call["name"] == "ask_user" {
+            scribe.expect_answer(call["toolCallId"].text());
         }
     }
+}
 
-    fn result(&self, data: &Value, scribe: &mut Scribe) {
-        let call = data["toolCallId"].text();
-        let text = data["result"]["content"].filled().unwrap_or(data["error"]["message"].text());
-        let answer = text.strip_prefix("User selected: ").or(text.strip_prefix("User responded: "));
-        match answer.filter(|_| self.asking.as_deref() == Some(call)) {
-            Some(answer) => scribe.say(Voice::Person(Via::Answer), answer),
-            None => scribe.output(call, text),
-        }
+fn result(data: &Value, scribe: &mut Scribe) {
+    let call = data["toolCallId"].text();
+    let text = data["result"]["content"].filled().unwrap_or(data["error"]["message"].text());
+    let answer = text.strip_prefix("User selected: ").or(text.strip_prefix("User responded: "));
+    match answer.filter(|_| scribe.asked(call)) {
+        Some(answer) => scribe.say(Voice::Person(Via::Answer), answer),
+        None => scribe.output(call, text),
     }
 }
 

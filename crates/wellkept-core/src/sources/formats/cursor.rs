@@ -118,6 +118,8 @@ fn describe(scribe: &mut Scribe) {
         let workspace =
             scribe.path.ancestors().find(|folder| folder.ends_with("agent-transcripts")).and_then(Path::parent);
         let name = workspace.and_then(|folder| folder.file_name()?.to_str());
-        scribe.sole_conversation(TOOL, None).folder = name.and_then(folder_named);
+        let heading = scribe.sole_conversation(TOOL, None);
+        heading.folder = name.and_then(folder_named);
+        heading.lost_folder = name.filter(|_| heading.folder.is_none()).map(Into::into);
     }
 }

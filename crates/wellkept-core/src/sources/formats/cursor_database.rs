@@ -54,7 +54,7 @@ fn composer(database: &Connection, key: &str, reading: &mut Reading) -> Result<(
 }
 
 fn bubble(bubble: &Value, chat_time: &Value, cursor: &mut Cursor, scribe: &mut Scribe) {
-    let at = bubble["createdAt"].time().or(chat_time.time());
+    let at = scribe.time(&bubble["createdAt"]).or_else(|| scribe.time(chat_time));
     let text = bubble["text"].filled().unwrap_or(bubble["rawText"].text());
     if bubble["type"] == 1 || bubble["type"] == "user" {
         return cursor.user(text, at, scribe);

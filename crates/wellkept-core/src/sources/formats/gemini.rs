@@ -20,6 +20,10 @@ pub(crate) struct Gemini {
     subagent: bool,
     /// Once messages have had lines of their own, a checkpoint only repeats them, and under new ids.
     has_messages: bool,
+    /// The id of the message with which the checkpoint before ended.
+    last: Option<String>,
+    /// Until then the last message is read again, since it may have grown. Afterwards it may be a copy.
+    is_compressed: bool,
 }
 
 impl Format for Gemini {
@@ -39,9 +43,9 @@ impl Format for Gemini {
             scribe.heading().title = Some(summary.to_owned());
         }
         if record["type"].is_string() {
-            self.message(&record, scribe);
+            self.has_messages |= self.message(&record, scribe);
         } else if !self.has_messages {
-            session["messages"].items().iter().for_each(|message| self.message(message, scribe));
+            self.checkpoint(session["messages"].items(), scribe);
         }
         Ok(())
     }
@@ -52,16 +56,34 @@ impl Format for Gemini {
 }
 
 impl Gemini {
-    fn message(&mut self, message: &Value, scribe: &mut Scribe) {
+    /// Takes what was added since the one before. One that does not go on from there is a compression, and adds nothing.
+    fn checkpoint(&mut self, messages: &[Value], scribe: &mut Scribe) {
+        let known = |last: &String| messages.iter().position(|message| message["id"].text() == last);
+        let start = self
+            .last
+            .as_ref()
+            .map_or(0, |last| known(last).map_or(messages.len(), |known| known + usize::from(self.is_compressed)));
+        self.is_compressed |= start == messages.len() && start > 0;
+        let mut has_begun = self.last.is_some();
+        for message in &messages[start..] {
+            has_begun |= self.message(message, scribe);
+        }
+        if let Some(last) = messages.last().filter(|_| has_begun) {
+            self.last = Some(last["id"].text().to_owned());
+        }
+    }
+
+    /// Returns whether it was part of the dialogue.
+    fn message(&self, message: &Value, scribe: &mut Scribe) -> bool {
         let text = visible(&message["content"]);
-        let started = scribe.message(Key::Local(message["id"].text().to_owned()), message["timestamp"].time());
+        let started = scribe.message(Key::Local(message["id"].text().to_owned()), scribe.time(&message["timestamp"]));
         if message["id"].filled().is_none() {
             started.known_by_words();
         }
         if starts_with_any(&text, &["<session_context>", "This is the Gemini CLI. We are setting up the context"]) {
-            return scribe.skim(&text);
+            scribe.skim(&text);
+            return false;
         }
-        self.has_messages |= message["type"] == "user" || message["type"] == "gemini";
         match message["type"].text() {
             "user" => self.user(&text, &visible(&message["displayContent"]), scribe),
             "gemini" => scribe.say(Voice::Agent, &text),
@@ -73,6 +95,7 @@ impl Gemini {
                 scribe.output(call["id"].text(), response["output"].filled().unwrap_or(response["error"].text()));
             }
         }
+        message["type"] == "user" || message["type"] == "gemini"
     }
 
     fn user(&self, sent: &str, displayed: &str, scribe: &mut Scribe) {

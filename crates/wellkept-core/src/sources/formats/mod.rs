@@ -55,6 +55,14 @@ pub(super) trait Format {
     /// A record that could not be decoded, for a format that counts them.
     fn skip(&mut self, _record: &str) {}
 
+    /// Whether it holds words back, because a later record may say whose they are.
+    fn is_undecided(&self) -> bool {
+        false
+    }
+
+    /// Says what it has held back.
+    fn decide(&mut self, _: &mut Scribe) {}
+
     /// Whether the tool adds lines to the end of its file, so that reading can go on where it stopped.
     fn grows_by_lines(&self) -> bool {
         false

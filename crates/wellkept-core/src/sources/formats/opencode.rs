@@ -20,6 +20,8 @@ use crate::sources::scribe::{Scribe, Voice};
 
 pub(crate) const TOOL: &str = "opencode";
 
+const REFUSAL: &str = "The user rejected permission to use this specific tool call with the following feedback: ";
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct OpenCode {}
 
@@ -54,7 +56,7 @@ impl Session {
 
     fn part(&self, message: &Value, part: &Value, scribe: &mut Scribe) {
         let id = part["id"].filled().unwrap_or(message["id"].text());
-        let started = scribe.message(Key::Local(id.to_owned()), message["time"]["created"].time());
+        let started = scribe.message(Key::Local(id.to_owned()), scribe.time(&message["time"]["created"]));
         if part["id"].filled().is_none() {
             started.known_by_words();
         }
@@ -73,6 +75,9 @@ impl Session {
 fn tool(part: &Value, scribe: &mut Scribe) {
     let (call, state) = (part["callID"].text(), &part["state"]);
     scribe.call(call, part["tool"].text(), &state["input"]);
+    if let Some(feedback) = state["error"].text().trim_start_matches("Error: ").strip_prefix(REFUSAL) {
+        return scribe.say(Voice::Person(Via::Feedback), feedback);
+    }
     if part["tool"] != "question" {
         return scribe.output(call, state["output"].filled().unwrap_or(state["error"].text()));
     }
@@ -100,7 +105,7 @@ fn read_tree(info: &Value, scribe: &mut Scribe) -> Result<(), String> {
     let session = Session::open(info, scribe);
     let mut faults = Vec::new();
     let mut messages = objects_in(&folder, &mut faults);
-    messages.sort_by_key(|message| message["time"]["created"].time());
+    messages.sort_by_key(|message| scribe.time(&message["time"]["created"]));
     for message in &messages {
         let parts = folder_of("part", message).map(|folder| objects_in(&folder, &mut faults));
         parts.iter().flatten().for_each(|part| session.part(message, part, scribe));

@@ -1,6 +1,6 @@
 //! Who said what, in the transcripts of each coding agent.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 
@@ -23,6 +23,7 @@ fn claude_code_turns_take_their_origin_from_structure() {
         "recalled: Carts are cached",
         "agent: Add an index.",
         "feedback: Measure first",
+        "action: AskUserQuestion",
         "agent: Which store?",
         "answer: SQLite",
         "prompt: yes",
@@ -168,14 +169,25 @@ fn a_heading_in_an_aider_reply_is_not_a_prompt() {
 
 #[test]
 fn only_commands_that_run_kept_count_as_recall() {
-    for command in
-        ["kept search x", "a | kept import -", "TZ=UTC ~/bin/kept status", "bash -lc kept", "echo $(kept show 1)"]
-    {
+    for command in [
+        "kept search x",
+        "a | kept import -",
+        "TZ=UTC ~/bin/kept status",
+        "bash -lc kept log",
+        "kept --vault '/a b' --json due",
+        "echo $(kept show 1)",
+    ] {
         assert!(calls::runs_kept(command), "{command}");
     }
-    for command in
-        ["grep kept notes", "git commit -m 'kept it'", "ls src/kept", "kept-alive --now", "cargo test -p wellkept"]
-    {
+    for command in [
+        "grep kept notes",
+        "git commit -m 'kept it'",
+        "ls src/kept",
+        "kept-alive --now",
+        "cargo test -p wellkept",
+        "grep -E 'lost|kept' log",
+        "git commit -m 'Fix\nkept the old API'",
+    ] {
         assert!(!calls::runs_kept(command), "{command}");
     }
     let is_ours = |name: &&str| calls::is_ours(name, &json!({}));
@@ -199,4 +211,78 @@ fn a_transcript_joined_to_a_copy_of_itself_says_nothing_twice() {
     for history in [CLAUDE_CODE, CODEX, &one_turn, GEMINI, COPILOT] {
         assert_eq!(Bench::after(history.repeat(2)).script(), Bench::after(history).script());
     }
+}
+
+fn script(records: &[Value]) -> Vec<String> {
+    Bench::after(records.iter().map(|record| format!("{record}\n")).collect::<String>()).script()
+}
+
+#[test]
+fn a_prompt_after_a_marker_or_a_command_is_still_a_prompt() {
+    let said = |blocks: &[&str]| script(&[json!({"type": "user", "uuid": "u", "message": {"content": blocks}})]);
+    let marker = "[Request interrupted by user]";
+    assert_eq!(said(&[marker, "No,", "stop"]), [format!("system: {marker}"), "prompt: No,\nstop".to_owned()]);
+    assert_eq!(
+        said(&["<command-name>/model</command-name>", "<local-command-stdout>Set</local-command-stdout>", "Go"]),
+        ["command: /model", "system: Set", "prompt: Go"]
+    );
+}
+
+#[test]
+fn a_queued_message_from_a_peer_is_not_the_persons() {
+    let absorbed =
+        json!({"type": "queue-operation", "operation": "remove", "reason": "absorbed_mid_turn", "content": "Drop it"});
+    let attached = json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "Drop it", "origin": {"kind": "peer"}}});
+    assert_eq!(script(&[absorbed.clone(), attached.clone()]), ["system: Drop it"]);
+    assert_eq!(script(&[attached, absorbed]), ["system: Drop it"]);
+}
+
+#[test]
+fn codex_context_of_a_new_kind_is_no_prompt_and_hides_none() {
+    let item = |text| json!({"type": "response_item", "payload": {"type": "message", "role": "user", "content": [{"text": text}]}});
+    let event = |text| json!({"type": "event_msg", "payload": {"type": "user_message", "message": text}});
+    let context = "<app_context>A window</app_context>";
+    for records in [[item(context), item("Go"), event("Go")], [item(context), event("Go"), item("Go")]] {
+        assert_eq!(script(&records), [format!("system: {context}"), "prompt: Go".to_owned()]);
+    }
+    assert_eq!(script(&[item("Bare context"), event("Go")])[1], "prompt: Go");
+    for typed in ["<image href=\"a.png\"/> is blank", "# AGENTS.md instructions are ignored"] {
+        assert_eq!(script(&[item(typed), event(typed)]), [format!("prompt: {typed}")]);
+    }
+}
+
+#[test]
+fn a_forked_codex_subagent_repeats_no_prompt() {
+    let meta = json!({"type": "session_meta", "payload": {"id": "t2", "source": {"subagent": {}}}});
+    assert_eq!(Bench::after(format!("{meta}\n{CODEX}")).keys(), Bench::after(CODEX).keys());
+}
+
+#[test]
+fn questions_that_were_asked_together_are_all_answered() {
+    let asks = ["a", "b"].map(|id| json!({"toolCallId": id, "name": "ask_user"}));
+    let answer = |id| json!({"type": "tool.execution_complete", "data": {"toolCallId": id, "result": {"content": format!("User selected: {id}")}}});
+    let asking = json!({"type": "assistant.message", "data": {"toolRequests": asks}});
+    let said = script(&[asking, answer("a"), answer("b"), answer("c")]);
+    assert_eq!(said[2..], ["answer: a", "answer: b", "external: User selected: c"]);
+}
+
+#[test]
+fn gemini_checkpoints_alone_give_every_message_once() {
+    let set = |ids: &[&str]| {
+        let messages: Vec<_> = ids.iter().map(|id| json!({"id": id, "type": "user", "content": id})).collect();
+        json!({"$set": {"messages": messages}})
+    };
+    let head = json!({"sessionId": "g", "projectHash": "00"});
+    let records =
+        [head, set(&["a"]), set(&["a", "b"]), set(&["summary", "b again"]), set(&["summary", "b again", "c"])];
+    let said = script(&records);
+    assert_eq!(said, ["prompt: a", "prompt: b", "prompt: c"]);
+}
+
+#[test]
+fn what_the_person_said_on_refusing_opencode_is_theirs() {
+    let error = "The user rejected permission to use this specific tool call with the following feedback: use pnpm";
+    let part = json!({"id": "p", "type": "tool", "tool": "bash", "state": {"error": error}});
+    let said = script(&[json!({"info": {"id": "s"}, "messages": [{"parts": [part]}]})]);
+    assert_eq!(said, ["action: bash", "feedback: use pnpm"]);
 }

@@ -72,6 +72,7 @@ fn an_export_that_was_cut_short_gives_what_is_whole_and_says_so() {
     bench.import("export", &export[..export.len() - 20]);
     assert_eq!(bench.turns.len(), 1);
     assert_eq!(bench.problems[0].line, Some(export.lines().count() as u64 / 2 + 1));
+    assert!(bench.problems[0].message.contains("Download") && Bench::refusal(&export[..60]).contains("Download"));
 }
 
 #[test]
@@ -131,4 +132,25 @@ fn a_broken_export_inside_a_zip_is_named_with_its_fault() {
     assert!(!bench.import("export.zip", zipped("conversations.json", "[\n{\"mapping\": {},}]")));
     let Problem { path, line, message } = &bench.problems[0];
     assert!(path.ends_with("export.zip/conversations.json") && *line == Some(2) && message.contains("trailing comma"));
+}
+
+#[test]
+fn a_zip_in_a_zip_says_what_to_do() {
+    assert!(Bench::refusal(zipped("a/Conversations.zip", "")).contains("another zip, a/Conversations.zip. Unpack"));
+}
+
+#[test]
+fn times_are_read_however_they_are_spelt_and_one_that_is_not_moves_nothing() {
+    let message = |(id, sender), at| json!({"uuid": id, "sender": sender, "text": id, "created_at": at});
+    let turns = [("1", "human"), ("2", "assistant"), ("3", "human"), ("4", "assistant")];
+    for (at, is_read) in
+        [("2026-03-01 10:00:00", true), ("1772359200.0", true), ("March 1, 2026 10:00", true), ("soon", false)]
+    {
+        let mut bench = Bench::new();
+        bench
+            .import("export", json!([{"uuid": "c", "chat_messages": turns.map(|turn| message(turn, at))}]).to_string());
+        assert_eq!(bench.script(), ["prompt: 1", "agent: 2", "prompt: 3", "agent: 4"]);
+        assert_eq!(bench.turns[0].1.said.at, "2026-03-01T10:00:00Z".parse().ok().filter(|_| is_read), "{at}");
+        assert_eq!(bench.problems.iter().any(|problem| problem.message.contains(at)), !is_read);
+    }
 }

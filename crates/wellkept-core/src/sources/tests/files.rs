@@ -138,3 +138,33 @@ fn histories_are_found_where_the_environment_puts_them() {
     let found: Vec<_> = places.histories().into_iter().map(|(_, path)| path).collect();
     assert_eq!(found, expected.map(|name| bench.path(name)));
 }
+
+#[test]
+fn a_transcript_in_a_folder_that_yields_nothing_is_named() {
+    let mut bench = Bench::new();
+    bench.write("p/known.jsonl", prompt(1, "one"));
+    bench.write("p/new.jsonl", "");
+    bench.write("p/silent.jsonl", "{\"type\":\"permission-mode\"}\n{\"type\":\"human\"}\n");
+    bench.write("p/strange.jsonl", "{\"a\":1}\n");
+    assert!(bench.read("p"));
+    let [silent, strange] = &bench.problems[..] else { panic!("{:?}", bench.problems) };
+    assert!(silent.path.ends_with("silent.jsonl") && silent.message.contains("no messages"));
+    assert!(strange.path.ends_with("strange.jsonl") && strange.message.contains("no known format"));
+}
+
+#[test]
+fn in_a_hurry_what_cannot_be_read_in_parts_is_left_for_later() {
+    let mut bench = Bench { is_hurried: true, ..Bench::new() };
+    let messages = [serde_json::json!({"id": "1", "type": "user", "content": "word ".repeat(500_000)})];
+    bench.write("p/a.zst", zstd::encode_all(prompt(1, "packed").as_bytes(), 1).unwrap());
+    bench.write(
+        "p/b.json",
+        format!("{:#}", serde_json::json!({"sessionId": "g", "projectHash": "0", "messages": messages})),
+    );
+    bench.write("p/c.jsonl", prompt(2, "plain"));
+    assert!(bench.read("p"));
+    assert_eq!(bench.script(), ["prompt: plain"]);
+    bench.is_hurried = false;
+    assert!(bench.read("p"));
+    assert_eq!((bench.turns.len(), bench.problems.len()), (3, 0));
+}

@@ -29,6 +29,7 @@ struct Bench {
     problems: Vec<Problem>,
     /// The sink fails when it has this many turns.
     capacity: usize,
+    is_hurried: bool,
 }
 
 impl Sink for Bench {
@@ -53,12 +54,24 @@ impl Sink for Bench {
     fn problem(&mut self, problem: Problem) {
         self.problems.push(problem);
     }
+
+    fn is_hurried(&self) -> bool {
+        self.is_hurried
+    }
 }
 
 impl Bench {
     fn new() -> Self {
         let (current, bookmarks, turns, problems) = Default::default();
-        Self { folder: TempDir::new().unwrap(), current, bookmarks, turns, problems, capacity: usize::MAX }
+        Self {
+            folder: TempDir::new().unwrap(),
+            current,
+            bookmarks,
+            turns,
+            problems,
+            capacity: usize::MAX,
+            is_hurried: false,
+        }
     }
 
     /// A bench that has read one file, with no problem.
