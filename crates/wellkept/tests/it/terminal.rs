@@ -54,5 +54,6 @@ fn a_group_is_shown_whole_and_decided_with_one_key() {
         home.run(&["remember", note, "--propose"]);
     }
     let shown = answer(&home, json!([["[q]uit", "g"], ["[b]ack", "a"]]), &["review"]);
-    assert!(shown.contains("Three.") && shown.contains("3 decisions made; 0 still waiting"), "{shown}");
+    assert!(shown.contains("Three."), "{shown}");
+    assert_eq!(home.json(&["list", "notes"])["items"].as_array().unwrap().len(), 3);
 }
