@@ -342,7 +342,7 @@ fn a_title_is_kept_wherever_and_whenever_it_comes() {
 fn the_output_of_every_command_is_known_as_recalled() {
     let home = Home::new();
     let help = home.run(&["--help"]);
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let listed = help.lines().take_while(|line| *line != "Options:");
     let verbs = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let run = |verb| {
         let call =
@@ -350,7 +350,7 @@ fn the_output_of_every_command_is_known_as_recalled() {
         let result = json!([{"type": "tool_result", "tool_use_id": verb, "content": format!("wombat {verb}")}]);
         [record("assistant", &format!("s-{verb}"), call), record("user", &format!("s-{verb}-result"), result)]
     };
-    let records: Vec<_> = verbs.filter(|verb| !["", "help"].contains(verb)).flat_map(run).collect();
+    let records: Vec<_> = verbs.filter(|verb| !["", "help", "man"].contains(verb)).flat_map(run).collect();
     assert!(import(&home, "s.jsonl", lines(&records))["turns"].as_u64() > Some(60));
     assert_eq!(field(&items(&home, &["search", "wombat"]), "text"), [""; 0], "add it to VERBS in sources/calls.rs");
 }
