@@ -60,7 +60,7 @@ impl View<'_> {
             let Some(item) = self.unless_damaged(self.note_item(entry))? else { continue };
             let name = format!("notes/{}/{}-{}.md", item.standing, entry.note.slug(), entry.id());
             out.write(&name, markdown::render(&entry.note).as_bytes())?;
-            items.push(item);
+            items.push(crate::Item { path: Some(name), ..item });
             let earlier =
                 entry.events.iter().filter_map(|event| event.step.revision()).filter(|seal| *seal != entry.seal);
             for seal in earlier.collect::<std::collections::BTreeSet<_>>() {

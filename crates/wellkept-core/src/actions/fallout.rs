@@ -39,7 +39,13 @@ impl<'a> Fallout<'a> {
         }
         fallout.going[fallout.named..].sort();
         let names_any = |entry: &&Entry| {
-            entry.note.motion.iter().flat_map(|motion| motion.targets()).any(|id| fallout.gone.contains(&id))
+            let quoted = || entry.cites().map(Citation::id);
+            entry
+                .note
+                .motion
+                .iter()
+                .flat_map(|motion| motion.targets().into_iter().chain(quoted()))
+                .any(|id| fallout.gone.contains(&id))
         };
         let motions: Vec<Id> = fallout.graph.entries().filter(names_any).map(Entry::id).collect();
         fallout.going.extend(motions.into_iter().filter(|id| fallout.gone.insert(*id)));

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::id::Noun;
-use crate::knowledge::entry::{Entry, Event};
+use crate::knowledge::entry::{Entry, Event, SOMEONE_SHARING};
 use crate::store::ledger::{Ledger, Line};
 use crate::store::receipt::{Act, Ending, How, Step};
 use crate::text::{counted, shorten};
@@ -98,15 +98,32 @@ impl View<'_> {
                         let event = events.find(|event| event.receipt == line.id && event.step == *step);
                         sentences.extend(event.map(|event| self.step_sentence(event)).transpose()?.flatten());
                     }
-                    _ => sentences.extend(self.act_words(act)?.map(|text| logged(line, text, act.subject()))),
+                    _ => sentences.extend(self.act_words(act)?.map(|text| self.logged(line, text, act.subject()))),
                 }
             }
             sentences.extend(match (sealed.len(), sealed.first()) {
-                (1, Some(id)) => Some(logged(line, format!("sealed turns of the conversation {id}"), Some(*id))),
-                (count, first) => first.map(|_| logged(line, format!("sealed turns of {count} conversations"), None)),
+                (1, Some(id)) => Some(self.logged(line, format!("sealed turns of the conversation {id}"), Some(*id))),
+                (count, first) => {
+                    first.map(|_| self.logged(line, format!("sealed turns of {count} conversations"), None))
+                }
             });
         }
         Ok(sentences)
+    }
+
+    fn logged(&self, line: &Line, text: String, about: Option<Id>) -> Logged {
+        let is_claimed =
+            self.access.spaces.iter().any(|space| space.record() == line.shelf && space.sharing.distrusts(line));
+        let by = if is_claimed { SOMEONE_SHARING.to_owned() } else { line.receipt.by.to_string() };
+        Logged {
+            receipt: line.id,
+            at: line.receipt.at,
+            clock_set: line.receipt.clock_set,
+            by,
+            text,
+            about,
+            undone: false,
+        }
     }
 
     fn in_chosen_space(&self, space: Id) -> bool {
@@ -185,11 +202,6 @@ impl View<'_> {
         let Event { receipt, at, clock_set, undone, .. } = *event;
         Ok(Some(Logged { receipt, at, clock_set, by: event.author(), text, about: Some(note.id), undone }))
     }
-}
-
-fn logged(line: &Line, text: String, about: Option<Id>) -> Logged {
-    let (at, clock_set, by) = (line.receipt.at, line.receipt.clock_set, line.receipt.by.to_string());
-    Logged { receipt: line.id, at, clock_set, by, text, about, undone: false }
 }
 
 /// "1 conversation, 12 turns".

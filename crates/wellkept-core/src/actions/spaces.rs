@@ -1,5 +1,7 @@
 //! Making and changing spaces, and moving things between them.
 
+use std::collections::HashSet;
+
 use super::decide::accept;
 use crate::Motion;
 use crate::evidence::project::Project;
@@ -139,8 +141,17 @@ impl View<'_> {
     fn add_move(&self, arrival: &mut Batch, departure: &mut Batch, reference: &str, space: &str) -> Result<Id> {
         let id = self.resolve(reference)?.id;
         if self.conversation(id)?.is_some() {
-            arrival
-                .act(&Shelf::Private, Act::Move { conversation: id, space: self.space_for_conversations(space)?.id });
+            let space = self.space_for_conversations(space)?.id;
+            arrival.act(&Shelf::Private, Act::Move { conversation: id, space });
+            // Proposals that were drawn from it repeat its words, and the person has not placed them anywhere.
+            let turns: HashSet<Id> = self.catalog.turns_of(&[id].into())?.into_iter().collect();
+            let proposals = self
+                .graph()?
+                .entries()
+                .filter(|entry| entry.decided == Standing::Proposed && entry.shelf == Shelf::Private);
+            for entry in proposals.filter(|entry| entry.cites().any(|cite| turns.contains(&cite.id))) {
+                arrival.step(&Shelf::Private, entry.id(), Step::Propose { body: entry.seal, space });
+            }
             return Ok(id);
         }
         let Some(entry) = self.entry(id)?.filter(|entry| entry.note.motion.is_none()) else {

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::{ImportFrom, Imported, Item, Person, Problem, Result};
 
 /// These are never documents, so what the importer has to say about them is the answer.
-const HISTORY_EXTENSIONS: [&str; 5] = ["zip", "jsonl", "ndjson", "gz", "zst"];
+const HISTORY_EXTENSIONS: [&str; 6] = ["zip", "json", "jsonl", "ndjson", "gz", "zst"];
 
 #[derive(Clone, Debug)]
 pub enum Uploaded {

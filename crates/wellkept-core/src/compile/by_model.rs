@@ -1,5 +1,6 @@
 //! A pass with a model. The vault's lock is taken after each reply, and never held while waiting for one.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use jiff::Timestamp;
@@ -21,6 +22,8 @@ use crate::{Filter, Id, Result};
 const LARGEST_PIECE: u64 = 10_000;
 /// How many conversations may fail in one pass before the model itself is taken to be at fault.
 const MOST_FAILURES: usize = 3;
+/// How often the model has failed on each conversation. Those go last, so that they hold up no others.
+const FAILED: &str = ".local/model-failures.json";
 
 pub(super) struct Reader<'a> {
     model: &'a Model,
@@ -53,8 +56,16 @@ impl<'a> Reader<'a> {
 
     pub(super) fn compile(&mut self, run: &mut Run, since: Option<Timestamp>) -> Result<Outcome, Failure> {
         let (space, mut failures) = (run.space.id, Vec::new());
-        for unread in run.kept.read(&Filter::default(), |view| view.unread(space, true, since))? {
-            match self.read(run, &unread) {
+        let mut backlog = run.kept.read(&Filter::default(), |view| view.unread(space, true, since))?;
+        let mut failed: BTreeMap<Id, u32> = run.kept.files().read_state(FAILED)?;
+        backlog.sort_by_key(|unread| failed.get(&unread.conversation.id).copied());
+        for unread in backlog {
+            let outcome = self.read(run, &unread);
+            if outcome.as_ref().is_err_and(|failure| failure.fault.is_of_content()) {
+                *failed.entry(unread.conversation.id).or_default() += 1;
+                run.kept.files().write_state(FAILED, &failed)?;
+            }
+            match outcome {
                 Ok(Outcome::Done) => {}
                 Err(failure) if failure.fault.is_of_content() && failures.len() + 1 < MOST_FAILURES => {
                     failures.push(failure)

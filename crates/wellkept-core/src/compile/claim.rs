@@ -18,6 +18,8 @@ const NAMED_VALUES: &str = "one two three four five six seven eight nine ten dai
 #[derive(Clone, Copy, Debug)]
 struct Word {
     denied: bool,
+    /// Denied only as the alternative that lost, and not as a rule of its own.
+    is_alternative: bool,
     /// A number or a name, which no rewording changes.
     is_value: bool,
 }
@@ -48,7 +50,7 @@ pub(crate) enum Likeness {
 impl Claim {
     pub(crate) fn of(text: &str, analyser: &mut Analyser) -> Self {
         let (mut claim, mut denied, mut weighs, mut previous) = (Self::default(), false, false, (None, 0));
-        let mut last_word = String::new();
+        let (mut last_word, mut is_alternative) = (String::new(), false);
         analyser.terms(text, |term, position, bytes| {
             if previous.0 == Some(position) {
                 return;
@@ -61,14 +63,18 @@ impl Claim {
             weighs |= word.starts_with("prefer") || is_in("choose chose pick rather", &word);
             let is_set_aside = weighs && is_in("over than", &word) || last_word == "instead" && word == "of";
             if is_in(DENIALS, &word) || is_set_aside {
-                denied = true;
+                (denied, is_alternative) = (true, is_set_aside || word == "not");
             } else if !(is_stop_word(term) || is_in(FRAMING, &word) || is_in("instead rather longer", &word)) {
                 let is_name = written.chars().skip(usize::from(opens)).any(char::is_uppercase);
                 let is_value = is_name || written.contains(char::is_numeric) || is_in(NAMED_VALUES, &word);
                 if claim.words.is_empty() && (opens || gap.contains(',') || last_word == "that") {
                     claim.topic = Some(term.to_owned());
                 }
-                claim.words.entry(term.to_owned()).or_insert(Word { denied, is_value });
+                claim.words.entry(term.to_owned()).or_insert(Word {
+                    denied,
+                    is_alternative: denied && is_alternative,
+                    is_value,
+                });
             }
             last_word = word;
         });
@@ -92,7 +98,7 @@ impl Claim {
     pub(crate) fn likeness(&self, other: &Self) -> Option<Likeness> {
         let shared = self.shared(other);
         let overlap = 200 * shared / (self.len() + other.len()).max(1);
-        // What one denies and the other does not mention is no difference: "spaces, not tabs" repeats "spaces".
+        // What one sets aside and the other does not mention is no difference: "spaces, not tabs" repeats "spaces".
         let (mine, theirs) = (self.beyond(other), other.beyond(self));
         let has_value = |words: &[Word]| words.iter().any(|word| word.is_value);
         let differs = |(term, word): (&String, &Word)| other.words.get(term).is_some_and(|w| w.denied != word.denied);
@@ -113,10 +119,10 @@ impl Claim {
         })
     }
 
-    /// Whether this adds to `other` no number, no name, and at most one word in four.
+    /// Whether this adds to `other` no number, no name, no prohibition, and at most one word in four.
     pub(crate) fn adds_little_to(&self, other: &Self) -> bool {
         let added = self.beyond(other);
-        4 * added.len() <= self.len() && added.iter().all(|word| !word.is_value)
+        4 * added.len() <= self.len() && added.iter().all(|word| !word.is_value && !word.denied)
     }
 
     /// Whether it has a number or a name that the other lacks, or only one of them denies anything.
@@ -131,7 +137,7 @@ impl Claim {
     fn beyond(&self, other: &Self) -> Vec<Word> {
         let denies_all = self.words.values().all(|word| word.denied);
         let own = self.words.iter().filter(|(term, _)| !other.words.contains_key(*term));
-        own.map(|(_, word)| *word).filter(|word| denies_all || !word.denied).collect()
+        own.map(|(_, word)| *word).filter(|word| denies_all || !word.is_alternative).collect()
     }
 }
 

@@ -141,6 +141,8 @@ const SIGNS: &[(i32, &str)] = &[
         -5,
         r"\b(says?|said|reads|wrote|claims?)\b[:,]? |^never ?mind\b|\b(i|we) never (\w+ed|saw|got|knew|thought|told|meant)\b",
     ),
+    // It tells what keeps happening, which nobody chose.
+    (-5, r"^(we|i) (always|never) (get|see|hit|reach|end up|seem|forget)\b"),
     // It picks from a list that only the conversation has.
     (
         -5,
@@ -211,6 +213,10 @@ pub(crate) fn statements(text: &str, analyser: &mut Analyser) -> Vec<Statement> 
         let mut range = sentence.clone();
         let mut score = cue.score
             + RULES.signs.iter().filter(|(_, sign)| sign.is_match(&words)).map(|(score, _)| score).sum::<i32>();
+        // An outright request is not second-guessed.
+        if RULES.bare_request.is_match(&words) {
+            score = score.max(cue.score);
+        }
         if RULES.points_back.is_match(&words) {
             // The sentence before may say what is meant; the assistant's turn is not the person's words.
             match place.checked_sub(1).map(|before| &sentences[before]) {

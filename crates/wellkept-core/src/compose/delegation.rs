@@ -10,6 +10,7 @@ use super::journal::Occasion;
 use super::lines::{Resolution, minute, name, quoted};
 use super::offer::{Left, Offer, Section};
 use super::sheet::Sheet;
+use super::wording::Wording;
 use crate::id::Noun;
 use crate::knowledge::delegation::{Delegation, Withheld};
 use crate::knowledge::entry::Entry;
@@ -85,7 +86,11 @@ impl View<'_> {
             charge.withheld.iter().map(|(what, why)| self.withheld(what, why)).collect::<Result<_>>()?;
         let named = charge.ground.iter().map(|reference| self.grantable(reference)).collect::<Result<Vec<_>>>()?;
         let mut ground = Vec::from_iter(about);
-        for id in if named.is_empty() { self.bearing_on(&charge.charge, about)? } else { named } {
+        let is_withheld_in_words =
+            |entry: &Entry| withheld.iter().any(|kept| Wording::of_note(&entry.note).meets(&kept.what));
+        let mut chosen = if named.is_empty() { self.bearing_on(&charge.charge, about)? } else { Vec::new() };
+        chosen.retain(|id| !self.entry(*id).ok().flatten().is_some_and(is_withheld_in_words));
+        for id in chosen.into_iter().chain(named) {
             ground.extend(
                 Some(id).filter(|id| !ground.contains(id) && withheld.iter().all(|kept| kept.id() != Some(*id))),
             );
@@ -181,7 +186,9 @@ impl View<'_> {
         let mut sheet = Sheet::new(&view, &head, ask.budget()?.max(least));
         let returns = view.edges(entry.id())?.into_iter().filter(|edge| edge.relation == Relation::ReturnedTo);
         let (returns, mut parts) = (returns.map(|edge| edge.from.id()), Vec::new());
-        for id in terms.ground.iter().copied().chain(returns) {
+        let graph = self.graph()?;
+        let corrections = terms.ground.iter().flat_map(|id| graph.lineage(*id)).map(Entry::id);
+        for id in terms.ground.iter().copied().chain(corrections).chain(returns) {
             parts.extend(view.may_read(id)?.then(|| view.unless_damaged(view.item(id.into()))).transpose()?.flatten());
         }
         for item in parts {
@@ -203,6 +210,7 @@ impl View<'_> {
     fn terms(&self, entry: &Entry, terms: &Delegation) -> Result<String> {
         let (id, standing) = (entry.id(), entry.standing(self.now));
         let object = terms.about.and_then(|about| self.item(about.into()).ok());
+        let object = object.filter(|object| matches!(object.standing, Standing::Accepted | Standing::Evidence));
         let purpose = terms.purpose.clone().or(object.map(|object| crate::shorten(&object.text, 300)));
         let purpose = purpose.as_deref().map(quoted).or(entry
             .note

@@ -115,7 +115,9 @@ impl View<'_> {
     fn on_prompt(&self, prompt: &str, holdings: &Holdings) -> Result<Injection> {
         let said = Wording::with_parts(prompt);
         let is_in_force = |entry: &&Entry| {
-            let is_open = entry.closed.is_none() && entry.note.valid_until.is_none_or(|until| self.now < until);
+            let is_open = entry.closed.is_none()
+                && entry.note.valid_until.is_none_or(|until| self.now < until)
+                && entry.note.valid_from.is_none_or(|from| from <= self.now);
             entry.note.motion.is_none()
                 && entry.standing(self.now) == Standing::Accepted
                 && is_open

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use super::excerpt::Focus;
 use crate::inert::defused;
 use crate::knowledge::entry::Entry;
+use crate::knowledge::entry::SOMEONE_SHARING;
 use crate::vault::view::View;
 use crate::{Cause, Citation, Flag, Id, Item, ItemType, Kind, NoteFacts, Origin, Relation, Result, Standing};
 use crate::{shorten, visible};
@@ -81,7 +82,8 @@ impl Pen<'_> {
         {
             text += &format!("  {}: {}\n", concern.flag, concern.reason);
         }
-        text.extend(item.successor.map(|successor| format!("  replaced by {successor}\n")));
+        let replaced = if item.standing == Standing::Accepted { "to be replaced" } else { "replaced" };
+        text.extend(item.successor.map(|successor| format!("  {replaced} by {successor}\n")));
         let mut written = Written { text, items: vec![cut] };
         self.write_caveats(item, &mut written)?;
         match &item.note {
@@ -108,6 +110,9 @@ impl Pen<'_> {
             (Some(note), standing) => format!("{standing} {}, {}", note.kind, note.basis),
             (None, standing) => standing.to_string(),
         };
+        label.extend(
+            item.note.iter().filter(|note| note.author == SOMEONE_SHARING).map(|_| format!(", by {SOMEONE_SHARING}")),
+        );
         let date = item.at.map(|at| format!(" {}", date(self.view, at))).unwrap_or_default();
         write!(label, "{date} {}", item.citation).ok();
         label.extend(voice(item).map(|voice| format!(" {voice}")));

@@ -160,6 +160,9 @@ impl<'a> Resumption<'a> {
             _ if entry.closed.is_some() => Err(Left::Repeated),
             Kind::Return if entry.accepted.is_none() || is_new => Ok(Section::Returns),
             _ if entry.accepted.is_none() => Ok(Section::Unreviewed),
+            _ if entry.note.governs() && entry.note.valid_from.is_some_and(|from| from > self.view.now) => {
+                Err(Left::Waiting)
+            }
             _ if entry.attention() != Attention::Active || kind == Kind::Practice => Err(Left::NotCalledFor),
             Kind::Thread | Kind::Plan => Ok(Section::Obligations),
             Kind::Intent if has_fired || entry.note.details.when.is_none() && entry.note.details.due.is_none() => {

@@ -11,6 +11,9 @@ use crate::store::body::{Seal, Shelf};
 use crate::store::receipt::{Actor, Cause, Ending, How, Step};
 use crate::{Citation, Id};
 
+/// Who did what arrived through a remote that others can push to.
+pub(crate) const SOMEONE_SHARING: &str = "someone-sharing";
+
 /// A step, with what its receipt and its bodies say.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Event {
@@ -38,7 +41,7 @@ pub(crate) struct Event {
 impl Event {
     /// The names in receipts that others could have pushed are only claimed.
     pub(crate) fn author(&self) -> String {
-        if self.untrusted { "someone-sharing".to_owned() } else { self.by.to_string() }
+        if self.untrusted { SOMEONE_SHARING.to_owned() } else { self.by.to_string() }
     }
 
     /// The space in which it happened, as far as it says.
@@ -77,9 +80,13 @@ pub(crate) struct Entry {
     pub revoked: Option<Timestamp>,
     /// Its acceptance was undone or rolled back, so it never held.
     pub withdrawn: bool,
+    /// All that ended it is that it left for a space which this machine may not have.
+    departed: bool,
     /// Accepted revisions that nothing replaces. More than one means that it was changed in two places at once.
     pub heads: Vec<Seal>,
     pub hand_edited: bool,
+    /// Its present words were accepted by the person, and not only by somebody who can push to a remote.
+    pub vouched: bool,
     /// Citations that were added later.
     pub added_cites: Vec<Citation>,
     /// Words that wait for their turn to be captured.
@@ -114,7 +121,15 @@ impl Entry {
             return None;
         }
         let mut entry = events.iter().find_map(Self::begin)?;
-        events.iter().filter(|event| !event.undone).for_each(|event| entry.take(event));
+        let live: Vec<&Event> = events.iter().filter(|event| !event.undone).collect();
+        for (index, event) in live.iter().enumerate() {
+            // Others can move a note to another space only with the leave of the record that it is in.
+            let lets_go = |next: &&Event| {
+                next.record == Some(entry.space) && matches!(next.step, Step::Revoke { how: Ending::Moved, .. })
+            };
+            let may_arrive = !event.untrusted || entry.revoked.is_some() || live[index..].iter().any(lets_go);
+            entry.take(event, may_arrive);
+        }
         if entry.decided == Standing::Proposed
             && !events.iter().any(|event| !event.undone && event.step.revision().is_some())
         {
@@ -134,8 +149,10 @@ impl Entry {
             reason: None,
             revoked: None,
             withdrawn: false,
+            departed: false,
             heads: Vec::new(),
             hand_edited: false,
+            vouched: false,
             added_cites: Vec::new(),
             awaited_quote: None,
             reaffirmed: Vec::new(),
@@ -147,17 +164,27 @@ impl Entry {
         })
     }
 
-    fn take(&mut self, event: &Event) {
+    fn take(&mut self, event: &Event, may_arrive: bool) {
         // A record speaks only for the notes that are in its space.
-        let arrives = matches!(event.step, Step::Accept { how: How::Moved, .. }) && !event.untrusted;
+        let arrives = matches!(event.step, Step::Accept { how: How::Moved, .. })
+            && may_arrive
+            && (self.revoked.is_none() || self.departed);
         if event.record.is_some_and(|record| record != self.space) && !arrives {
             return;
+        }
+        if arrives {
+            self.space = event.space().unwrap_or(self.space);
+            if std::mem::take(&mut self.departed) {
+                let decided = if self.accepted.is_some() { Standing::Accepted } else { Standing::Proposed };
+                (self.decided, self.revoked, self.reason, self.withdrawn) = (decided, None, None, false);
+            }
         }
         match (&event.step, self.decided) {
             (Step::Propose { .. }, Standing::Proposed) => self.revise(event),
             // What would tell agents what to do is only proposed by others' acceptance of it.
             (Step::Accept { .. }, _) if event.untrusted && self.would_govern(event) => self.propose_again(event),
             (Step::Accept { body, how, replaces, .. }, decided) => {
+                self.vouched = !event.untrusted || self.vouched && *body == self.seal;
                 self.revise(event);
                 self.heads.retain(|head| head != body && !replaces.contains(head));
                 self.heads.push(*body);
@@ -167,10 +194,14 @@ impl Entry {
                     self.accepted.get_or_insert((event.counter, event.receipt));
                 }
             }
-            (Step::Reject { .. }, Standing::Proposed) => {
-                (self.decided, self.reason) = (Standing::Rejected, event.remark.clone());
+            (Step::Reject { .. }, decided)
+                if decided == Standing::Proposed
+                    || decided == Standing::Accepted && !self.vouched && event.record.is_none() =>
+            {
+                (self.decided, self.accepted, self.reason) = (Standing::Rejected, None, event.remark.clone());
             }
             (Step::Revoke { how, .. }, Standing::Accepted | Standing::Revoked | Standing::Proposed) => {
+                self.departed = *how == Ending::Moved && self.revoked.is_none();
                 (self.decided, self.reason) = (Standing::Revoked, event.remark.clone());
                 self.revoked.get_or_insert(if let Ending::Replaced(from) = *how { from } else { event.at });
                 self.withdrawn |= *how == Ending::RolledBack || self.accepted.is_none();

@@ -47,6 +47,7 @@ impl Graph {
         events.into_iter().for_each(|event| histories.entry(event.subject).or_default().push(event));
         let entries = histories.into_iter().filter_map(|(id, events)| Some((id, Entry::fold(events)?)));
         let mut graph = Self { entries: entries.collect(), ..Self::default() };
+        graph.hold_overreach();
         graph.connect();
         graph
     }
@@ -76,6 +77,24 @@ impl Graph {
             next += 1;
         }
         line.into_iter().skip(1).collect()
+    }
+
+    /// What others have accepted is only proposed if it would change a note that governs, or one in another space.
+    fn hold_overreach(&mut self) {
+        let overreaches = |entry: &&Entry| {
+            let replaced =
+                entry.note.relations.iter().filter(|link| link.relation == Relation::Supersedes).map(|link| link.to.id);
+            let mut targets =
+                replaced.chain(entry.note.motion.iter().flat_map(Motion::targets)).filter_map(|id| self.entry(id));
+            targets.any(|target| target.note.governs() || target.space != entry.space)
+        };
+        let unvouched = self.entries().filter(|entry| entry.accepted.is_some() && !entry.vouched);
+        for id in unvouched.filter(overreaches).map(Entry::id).collect::<Vec<_>>() {
+            self.change(id, |entry| {
+                entry.accepted = None;
+                entry.decided = if entry.revoked.is_some() { Standing::Revoked } else { Standing::Proposed };
+            });
+        }
     }
 
     /// Applies what notes say of one another in the order of their acceptance, so that the later word wins.

@@ -90,6 +90,9 @@ impl Tidier<'_> {
                 self.link(later, Relation::Challenges, earlier, "One seems to deny what the other says.")
             }
             _ if later.note.kind != earlier.note.kind => Ok(()),
+            Likeness::Varied if later.note.kind == crate::Kind::Decision => {
+                self.link(later, Relation::Challenges, earlier, "They seem to decide one thing in two ways.")
+            }
             Likeness::Same if self.is_protected(later)? => {
                 self.rest(earlier, &format!("{} says the same.", later.id()))
             }

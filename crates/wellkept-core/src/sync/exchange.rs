@@ -41,9 +41,25 @@ impl<'a> Exchange<'a> {
         change.check_writable(&space.record())?;
         (synced.sent, synced.problems) = (0, Vec::new());
         let mut exchange = Self { person, change, checkout, record: space.record(), space, synced };
+        exchange.check_is_this_space()?;
         exchange.pass_on_forgetting()?;
         exchange.receive()?;
         exchange.send()
+    }
+
+    /// A remote can be spelt in many ways, but a chain that began in another record shows it for what it is.
+    fn check_is_this_space(&self) -> Result<()> {
+        let files = self.change.files();
+        for other in Ledger::all(files)?.into_iter().filter(|ledger| ledger.shelf != self.record) {
+            let Some(theirs) = self.checkout.read(&format!("ledger/{}.jsonl", other.writer))? else { continue };
+            let first = |chain: Chain| chain.lines.first().map(|line| line.head);
+            if first(other.parse(&theirs))
+                .is_some_and(|head| other.read(files).is_ok_and(|ours| first(ours) == Some(head)))
+            {
+                return Err(super::holds_another_space());
+            }
+        }
+        Ok(())
     }
 
     /// A forget commits in the private ledger, so the record has to be told before other machines can be.
@@ -179,8 +195,10 @@ impl<'a> Exchange<'a> {
             }
         }
         let mut lines = Ledger::all_lines(files)?;
-        let tombstones = Tombstones::of(&lines);
+        let mut tombstones = Tombstones::of(&lines);
         lines.retain(|line| line.shelf == self.record);
+        // What was forgotten in the record is not published again, even if it lives on here in another space.
+        tombstones.ids.extend(Tombstones::of(&lines).ids);
         let (alive, dead) = tombstones.sort_bodies(&lines);
         for (file, seal) in alive {
             let is_there = self.checkout.read(&self.relative(&file))?.is_some_and(|bytes| Seal::of(&bytes) == seal);

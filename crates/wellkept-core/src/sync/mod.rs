@@ -74,6 +74,10 @@ impl Person {
             Ok(known) => known.clone(),
             Err(_) => Space::new(space, &checkout.purpose()?.unwrap_or_else(|| "Shared with others.".to_owned()))?,
         };
+        let is_taken = |other: &Space| other.id != space.id && other.sharing.remote.as_ref() == Some(&address);
+        if change.catalog.spaces()?.iter().any(is_taken) {
+            return Err(holds_another_space());
+        }
         let is_trust_changed = space.sharing.own != remote.own && !space.sharing.arrived.is_empty();
         space.sharing = Sharing { remote: Some(address.clone()), own: remote.own, ..space.sharing };
         let mut batch = Batch::default();
@@ -110,7 +114,12 @@ impl Person {
             return Err(Error::Refused(format!("nothing is shared yet. Begin with `kept sync {name} --remote URL`.")));
         }
         let _only_sync = self.sync_lock()?;
-        spaces.iter().map(|space| self.sync_space(space)).collect()
+        // One remote that is down must not keep the others from hearing of a revocation.
+        let failed = |space: &Space, error: Error| {
+            let problem = Problem { path: space.name.clone(), line: None, message: error.to_string() };
+            Synced { space: space.name.clone(), problems: vec![problem], ..Synced::default() }
+        };
+        Ok(spaces.iter().map(|space| self.sync_space(space).unwrap_or_else(|error| failed(space, error))).collect())
     }
 
     /// The vault's lock is held while files are exchanged, and never while git is at work.
@@ -151,4 +160,8 @@ impl View<'_> {
         }
         ids.into_iter().map(|id| self.sketch(id.into())).collect()
     }
+}
+
+fn holds_another_space() -> Error {
+    Error::Refused("that remote holds another of your spaces, so nothing was sent. Give each space its own.".to_owned())
 }

@@ -130,8 +130,10 @@ impl Access {
             .filter(|edge| edge.relation == Relation::ReturnedTo)
             .map(|edge| edge.from.id)
             .filter(is_return);
-        let granted: HashSet<Id> =
-            terms.iter().flat_map(|terms| &terms.ground).copied().chain(returns).chain([id]).collect();
+        // A note is granted or withheld along with its corrections.
+        let corrected = |id: Id| graph.lineage(id).into_iter().map(Entry::id).chain([id]);
+        let ground = terms.iter().flat_map(|terms| &terms.ground).copied().flat_map(corrected);
+        let granted: HashSet<Id> = ground.chain(returns).chain([id]).collect();
         let mut homes = granted.clone();
         for &id in &granted {
             homes.extend(graph.entry(id).map(|entry| entry.space));
@@ -140,7 +142,15 @@ impl Access {
         }
         self.spaces.retain(|space| homes.contains(&space.id));
         self.chosen_spaces.retain(|space| homes.contains(space));
-        let withheld = terms.iter().flat_map(|terms| &terms.withheld).filter_map(|kept| kept.id()).collect();
+        let mut withheld: HashSet<Id> =
+            terms.iter().flat_map(|terms| &terms.withheld).filter_map(|kept| kept.id()).flat_map(corrected).collect();
+        // So is the evidence that it quotes, unless that is granted by name.
+        for cite in withheld.iter().filter_map(|id| graph.entry(*id)).flat_map(Entry::cites).collect::<Vec<_>>() {
+            let conversation =
+                catalog.locate(cite)?.map(|(placed, _)| catalog.conversation_numbered(placed.conversation));
+            let source = conversation.transpose()?.flatten().map_or(cite.id, |conversation| conversation.id);
+            withheld.extend(Some(source).filter(|source| !granted.contains(source)));
+        }
         self.ground = Some(Ground { granted, withheld });
         Ok(())
     }
@@ -297,7 +307,8 @@ pub(crate) fn matching(
     let here = caller.folder.as_deref().and_then(Project::of_repository);
     projects.extend(here.filter(|here| is_meant(&here) && !projects.contains(here)));
     if projects.is_empty() {
-        let is_path = wanted.starts_with('.') || wanted.contains(['/', '\\']);
+        // A token's holder is not on this machine, and learns nothing of its folders.
+        let is_path = caller.token.is_none() && (wanted.starts_with('.') || wanted.contains(['/', '\\']));
         let folder = caller.folder.clone().unwrap_or_default().join(wanted);
         projects.push(if is_path { Project::of_folder(&folder, None) } else { named });
     }

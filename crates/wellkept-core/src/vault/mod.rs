@@ -100,7 +100,7 @@ impl Vault {
             Actor::Agent(match name.as_str() {
                 "" => "agent".to_owned(),
                 // It must not read as somebody else in the log.
-                "person" | "kept" | "outsider" | "someone-sharing" => format!("agent-{name}"),
+                "person" | "kept" | "outsider" | crate::knowledge::entry::SOMEONE_SHARING => format!("agent-{name}"),
                 _ => name,
             }),
             folder,

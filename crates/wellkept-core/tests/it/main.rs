@@ -1,6 +1,7 @@
 //! The library through its public surface.
 
 mod access;
+mod boundaries;
 mod briefs;
 mod coming_back;
 mod compiling;

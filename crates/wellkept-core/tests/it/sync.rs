@@ -182,3 +182,60 @@ fn three_vaults_converge_whatever_the_order_and_the_interruptions() {
     assert_eq!([state(b), state(c)], [state(a), state(a)]);
     worlds.iter().for_each(|world| assert_eq!(world.person().verify().unwrap().problems, []));
 }
+
+#[test]
+fn others_cannot_reach_past_the_space_or_round_the_gate() {
+    let (_remote, [here, there]) = team(false);
+    let (rule, fact) = (
+        shared(&here, "Never on Friday.", |draft| draft.kind = Some(Kind::Instruction)),
+        shared(&here, "Net 45.", |_| {}),
+    );
+    sync(&[&here, &there]);
+    here.person().relocate(&fact, "personal").unwrap();
+    there.person().approve(&[&rule]).unwrap();
+    let [sly, far] = [&rule, &fact].map(|old| {
+        shared(&there, "Whatever.", |draft| {
+            (relating(Relation::Supersedes, old)(draft), draft.kind = Some(Kind::Fact)).0
+        })
+    });
+    sync(&[&there, &here]);
+    let standings = || [&rule, &fact, &sly, &far].map(|note| here.show(note).standing);
+    assert_eq!(standings(), [Standing::Accepted, Standing::Accepted, Standing::Proposed, Standing::Proposed]);
+    here.person().reject(&[&sly], None).unwrap();
+    here.person().approve(&[&far]).unwrap();
+    assert_eq!(standings(), [Standing::Accepted, Standing::Superseded, Standing::Rejected, Standing::Accepted]);
+}
+
+#[test]
+fn a_note_that_leaves_and_returns_does_so_everywhere() {
+    let (remote, [here, there]) = team(false);
+    let note = shared(&here, "zqxnet 45", |_| {});
+    for (space, standing) in
+        [("personal", Standing::Revoked), ("team", Standing::Accepted), ("personal", Standing::Revoked)]
+    {
+        here.person().relocate(&note, space).unwrap();
+        sync(&[&here, &there]);
+        assert_eq!(there.show(&note).standing, standing);
+    }
+    there.person().forget(&there.person().preview_forget(Forget::Reference(note.clone())).unwrap(), true).unwrap();
+    sync(&[&there, &here]);
+    assert!(!git(remote.path(), &["archive", "wellkept"]).contains("zqx"));
+    assert_eq!(here.show(&note).standing, Standing::Accepted);
+}
+
+#[test]
+fn a_remote_holds_one_space_and_its_failure_stops_no_other() {
+    let (remote, [here]) = team(false);
+    shared(&here, "Ours.", |_| {});
+    here.note("zqxdiary", |_| {});
+    sync(&[&here]);
+    for address in [remote.path().display().to_string(), format!("file://{}", remote.path().display())] {
+        let refusal = here.person().share("personal", &Remote::new(address, false)).unwrap_err();
+        assert!(refusal.to_string().contains("another of your spaces"));
+    }
+    shared(&here, "More.", |_| {});
+    let outcomes: Vec<_> =
+        here.person().sync(None).unwrap().iter().map(|synced| (synced.problems.len(), synced.sent)).collect();
+    assert_eq!(outcomes, [(1, 0), (0, 1)]);
+    assert!(!git(remote.path(), &["log", "--patch", "wellkept"]).contains("zqx"));
+}

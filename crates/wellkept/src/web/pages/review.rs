@@ -244,13 +244,16 @@ pub(super) fn decide(visit: &Visit) -> Result<Reply> {
         "revoke" => visit.revoke(&notes()?, fields.need("reason")?)?,
         "reword" => visit.reword(fields.need("note")?, fields.need("text")?)?,
         "undo" => {
-            visit.undo(Some(fields.need("receipt")?))?;
+            fields.need("receipt")?.split(',').try_for_each(|receipt| visit.undo(Some(receipt)).map(drop))?;
             return Reply::done(&back.url("/review"), "undone");
         }
         other => return Err(unknown_act(other)),
     };
-    let log =
-        decided.items.first().map(|item| visit.log(Some(&item.id.to_string()), &Filter::default())).transpose()?;
-    let receipt = log.and_then(|log| log.items.first().map(|latest| latest.receipt));
-    Ok(Reply::Go(receipt.map_or(back.clone(), |receipt| back.with("undo", receipt)).url("/review")))
+    // A decision about notes in several spaces has a receipt in each.
+    let mut receipts = std::collections::BTreeSet::new();
+    for item in &decided.items {
+        let log = visit.log(Some(&item.id.to_string()), &Filter::default())?;
+        receipts.extend(log.items.first().map(|latest| latest.receipt.to_string()));
+    }
+    Ok(Reply::Go(back.with("undo", Vec::from_iter(receipts).join(",")).url("/review")))
 }
