@@ -103,6 +103,7 @@ impl View<'_> {
         let or = |given: &Option<String>, usual: &str| given.clone().unwrap_or_else(|| usual.to_owned());
         let mut draft = Draft::new(&charge.charge);
         (draft.kind, draft.valid_until, draft.space) = (Some(Kind::Thread), Some(deadline), charge.space.clone());
+        draft.project = about.map(|about| self.item(about.into())).transpose()?.and_then(|object| object.project);
         draft.relations.extend(about.map(|about| (Relation::BelongsTo, about.to_string())));
         draft.details.delegation = Some(Box::new(Delegation {
             purpose: charge.purpose.clone(),

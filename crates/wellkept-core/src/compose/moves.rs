@@ -11,8 +11,11 @@ impl View<'_> {
     /// At most one move of each sort, the most pressing first.
     pub(super) fn moves(&self, placed: &[(Section, &Entry)]) -> Result<Vec<String>> {
         let first = |section, kind: Option<Kind>| {
-            let is_it =
-                |(at, entry): &&(Section, &Entry)| *at == section && kind.is_none_or(|kind| entry.note.kind == kind);
+            let is_it = |(at, entry): &&(Section, &Entry)| {
+                *at == section
+                    && entry.note.details.delegation.is_none()
+                    && kind.is_none_or(|kind| entry.note.kind == kind)
+            };
             placed.iter().find(is_it).map(|(_, entry)| *entry)
         };
         let about = |entry: Option<&Entry>, before: &str, after: &str| {
