@@ -9,12 +9,15 @@ mod compile;
 mod compose;
 mod error;
 mod evidence;
+#[cfg(test)]
+mod faults;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzzing;
 mod id;
 mod inert;
 mod knowledge;
+mod language;
 mod recall;
 mod sleep;
 mod sources;

@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::intake::Intake;
 use crate::cache::catalog::Catalog;
-use crate::recall::english::is_stop_word;
-use crate::recall::terms::Analyser;
+use crate::language::english::is_stop_word;
+use crate::language::terms::Analyser;
 use crate::sources::memories::is_memory;
 use crate::vault::change::Change;
 use crate::{Caller, Filter, Places, Problem, Result, sources};

@@ -66,10 +66,15 @@ impl View<'_> {
         decisions.retain(|(_, event)| (event.counter, event.at) == latest);
         let lines = Ledger::all_lines(self.files())?;
         let since = lines.iter().filter(|line| line.receipt.counter >= latest.0 && line.receipt.by == Actor::Person);
-        let irreversible = since.flat_map(|line| &line.receipt.acts).find_map(|act| match act {
+        // A charter that comes with a note's step is that note's guidance, and is undone with it.
+        let is_alone = |acts: &[Act]| !acts.iter().any(|act| matches!(act, Act::Note { .. }));
+        let mut acts = since.flat_map(|line| line.receipt.acts.iter().map(move |act| (line, act)));
+        let irreversible = acts.find_map(|(line, act)| match act {
             Act::Forget { .. } => Some("forgotten something"),
             Act::Move { .. } | Act::Note { step: Step::Accept { how: How::Moved, .. }, .. } => Some("moved something"),
-            Act::Space { .. } => Some("changed a space"),
+            Act::Space { .. } if line.receipt.counter > latest.0 && is_alone(&line.receipt.acts) => {
+                Some("changed a space")
+            }
             _ => None,
         });
         let refusal = |what| {

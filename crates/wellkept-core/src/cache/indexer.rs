@@ -13,8 +13,8 @@ use super::vectors;
 use super::words::{self, Extent, ROW, SPEAKER, TEXT, Words};
 use crate::Result;
 use crate::id::random;
-use crate::recall::english::{is_first_person, tells_time};
-use crate::recall::terms::Analyser;
+use crate::language::english::{is_first_person, tells_time};
+use crate::language::terms::Analyser;
 use crate::store::files::Files;
 
 const TOKENIZER: &str = "spelt";

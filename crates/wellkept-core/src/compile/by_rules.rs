@@ -10,7 +10,7 @@ use super::extractor::{as_note, settlements, statements};
 use super::passes::{Outcome, Run};
 use super::propose::{Candidate, Proposer};
 use super::unread::{Said, reading};
-use crate::recall::terms::Analyser;
+use crate::language::terms::Analyser;
 use crate::store::body::{Seal, Shelf};
 use crate::vault::view::View;
 use crate::{Filter, Id, Kind, Result};

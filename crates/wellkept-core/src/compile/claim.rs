@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::recall::english::is_stop_word;
-use crate::recall::terms::Analyser;
+use crate::language::english::is_stop_word;
+use crate::language::terms::Analyser;
 
 /// Words that frame a claim or stress it, and that a rewording adds or drops freely.
 const FRAMING: &str = "actually agree agreed also all always anymore decide decided decision each ever every \
@@ -97,7 +97,9 @@ impl Claim {
     /// `None` if they are about different things.
     pub(crate) fn likeness(&self, other: &Self) -> Option<Likeness> {
         let shared = self.shared(other);
-        let overlap = 200 * shared / (self.len() + other.len()).max(1);
+        if 200 * shared / (self.len() + other.len()).max(1) < 60 {
+            return None;
+        }
         // What one sets aside and the other does not mention is no difference: "spaces, not tabs" repeats "spaces".
         let (mine, theirs) = (self.beyond(other), other.beyond(self));
         let has_value = |words: &[Word]| words.iter().any(|word| word.is_value);
@@ -108,7 +110,7 @@ impl Claim {
             a.topic.as_ref().and_then(|topic| b.words.get(topic)).is_some_and(|word| word.is_value)
         };
         Some(match (mine.len(), theirs.len()) {
-            _ if overlap < 60 || strays(self, other) && strays(other, self) => return None,
+            _ if strays(self, other) && strays(other, self) => return None,
             _ if self.words.iter().any(differs) => Likeness::Opposed,
             _ if self.topic != other.topic && names(self, other) && names(other, self) => Likeness::Varied,
             (0, 0) => Likeness::Same,

@@ -14,7 +14,7 @@ use super::prose::own_lines;
 use super::script::Script;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::space::Space;
-use crate::recall::terms::Analyser;
+use crate::language::terms::Analyser;
 use crate::store::files::Files;
 use crate::text::{find_quote, shorten};
 use crate::vault::view::View;

@@ -11,7 +11,7 @@ use regex::Regex;
 use super::claim::Claim;
 use super::prose;
 use crate::Kind;
-use crate::recall::terms::Analyser;
+use crate::language::terms::Analyser;
 
 /// What a statement must score to be proposed.
 const ENOUGH: i32 = 3;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::claim::{Claim, Likeness};
 use crate::knowledge::entry::Entry;
-use crate::recall::terms::Analyser;
+use crate::language::terms::Analyser;
 use crate::vault::view::View;
 use crate::{Citation, Id, Kind, Result, Standing};
 

@@ -3,7 +3,7 @@
 use super::claim::Claim;
 use super::passes::Run;
 use super::propose::{Bearing, Candidate};
-use crate::recall::terms::Analyser;
+use crate::language::terms::Analyser;
 use crate::{Filter, Id, Result};
 
 /// Sentence encoders put rewordings above this cosine, and sentences that only share a topic below it.

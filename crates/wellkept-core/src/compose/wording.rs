@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use crate::knowledge::note::Note;
-use crate::recall::english::is_stop_word;
-use crate::recall::terms::Analyser;
+use crate::language::english::is_stop_word;
+use crate::language::terms::Analyser;
 
 /// A pasted page is read by its beginning.
 const MOST_BYTES: usize = 20_000;

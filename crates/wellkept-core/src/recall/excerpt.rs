@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::clues::Clue;
-use super::terms::Analyser;
+use crate::language::terms::Analyser;
 
 const BYTES: usize = 320;
 /// How much is shown before the first match when no sentence begins nearer.

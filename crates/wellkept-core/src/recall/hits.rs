@@ -7,7 +7,7 @@ use super::excerpt::Matches;
 use super::rank::{Candidate, Ranking};
 use super::search::{Manner, Query};
 use super::signals::Explanation;
-use super::terms::Analyser;
+use crate::language::terms::Analyser;
 use crate::vault::view::View;
 use crate::{Citation, Error, Item, ItemType, Result, Standing};
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 use jiff::ZonedDateTime;
 
 use super::dates::{self, Dated};
-use super::english::is_stop_word;
-use super::terms::Analyser;
+use crate::language::english::is_stop_word;
+use crate::language::terms::Analyser;
 
 /// A pasted page is searched by its beginning.
 const MOST_BYTES: usize = 4000;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::english::is_stop_word;
 use super::scope::Scope;
-use super::terms::Analyser;
 use crate::Result;
+use crate::language::english::is_stop_word;
+use crate::language::terms::Analyser;
 
 /// A shorter word is one slip from too many others, and a longer one is not a word.
 const LETTERS: std::ops::RangeInclusive<usize> = 5..=24;

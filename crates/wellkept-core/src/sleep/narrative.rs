@@ -16,7 +16,7 @@ use crate::compile::passes::Run;
 use crate::compile::prose::sentences;
 use crate::evidence::redact::redact;
 use crate::id::fingerprint;
-use crate::recall::terms::Analyser;
+use crate::language::terms::Analyser;
 use crate::{Filter, Id, Result, shorten};
 
 /// The instructions that sleep gives a model, unless the vault has a `prompts/sleep.md`.

@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::compile::claim::{contraction, is_in};
 use crate::knowledge::entry::Entry;
-use crate::recall::english::is_stop_word;
-use crate::recall::terms::Analyser;
+use crate::language::english::is_stop_word;
+use crate::language::terms::Analyser;
 use crate::{Kind, Standing};
 
 /// What a note is about shows in its opening.

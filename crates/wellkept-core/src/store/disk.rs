@@ -128,10 +128,19 @@ impl Disk for RealDisk {
     fn try_lock(&self, path: &Path) -> io::Result<Option<Lock>> {
         let file = private().open(path)?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(Box::new(file))),
+            Ok(()) => Ok(Some(Box::new(Locked(file)))),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(cause)) => Err(cause),
         }
+    }
+}
+
+struct Locked(File);
+
+impl Drop for Locked {
+    /// Closing is not enough while a child that another thread is starting still shares the descriptor.
+    fn drop(&mut self) {
+        self.0.unlock().ok();
     }
 }
 

@@ -2,8 +2,6 @@
 
 pub(crate) mod body;
 pub(crate) mod disk;
-#[cfg(test)]
-mod faults;
 pub(crate) mod files;
 pub(crate) mod ledger;
 pub(crate) mod receipt;

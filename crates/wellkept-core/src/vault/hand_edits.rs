@@ -7,7 +7,7 @@ use serde_json::json;
 use super::change::{Batch, Change, is_purged};
 use super::view::View;
 use super::working_copy::{
-    Agreement, Listing, Manifest, Written, charter_file, folder_of, notes_folder, render_charter,
+    Agreement, Listing, Manifest, Written, charter_file, file_name, folder_of, notes_folder, render_charter,
 };
 use crate::evidence::redact::redact;
 use crate::id::Noun;
@@ -117,6 +117,10 @@ impl<'a> HandEdits<'a> {
                 )))
             }
             Some(entry) if self.homes[&entry.id()] == file.name => self.take_revision(file, entry, note),
+            // A crash came between writing the note's new file and removing its old one.
+            Some(entry) if note == *entry.note && file_name(self.view, entry).as_deref() == Some(file.name) => {
+                Ok((entry.id(), Some(entry.seal)))
+            }
             Some(entry) if note == *entry.note => Err(Error::Invalid(format!(
                 "it is a copy of {}. Change it to make it a new note, or delete it.",
                 self.homes[&entry.id()]

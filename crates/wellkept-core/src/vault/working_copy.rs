@@ -134,9 +134,9 @@ fn project(view: &View<'_>, held: &BTreeSet<String>, manifest: &mut Manifest, li
         wanted.insert(name);
     }
     for entry in view.graph()?.entries() {
-        let Some(folder) = folder_of(view, entry) else { continue };
+        let Some((folder, usual_name)) = folder_of(view, entry).zip(file_name(view, entry)) else { continue };
         let kept_name = names.get(&entry.id()).filter(|name| name.starts_with(&folder) || held.contains(*name));
-        let name = kept_name.cloned().unwrap_or_else(|| format!("{folder}{}-{}.md", entry.note.slug(), entry.id()));
+        let name = kept_name.cloned().unwrap_or(usual_name);
         if !is_settled(&name, entry.seal)
             && let Some(bytes) = view.unless_damaged(entry.shelf.read(files, entry.seal))?
         {
@@ -176,6 +176,11 @@ pub(super) fn folder_of(view: &View<'_>, entry: &Entry) -> Option<String> {
         Standing::Proposed => Some(inbox_folder(space)),
         _ => None,
     }
+}
+
+/// What the note's file is called, unless the person has renamed it.
+pub(super) fn file_name(view: &View<'_>, entry: &Entry) -> Option<String> {
+    folder_of(view, entry).map(|folder| format!("{folder}{}-{}.md", entry.note.slug(), entry.id()))
 }
 
 pub(super) fn notes_folder(space: &Space) -> String {

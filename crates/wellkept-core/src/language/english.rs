@@ -42,7 +42,7 @@ pub(crate) fn is_first_person(term: &str) -> bool {
 }
 
 /// `buy` for `bought`.
-pub(super) fn regular(word: &str) -> &str {
+pub(crate) fn regular(word: &str) -> &str {
     static BASES: LazyLock<rustc_hash::FxHashMap<&str, &str>> = LazyLock::new(|| {
         let families = IRREGULAR.split(", ").filter_map(|family| family.split_once(' '));
         families.flat_map(|(base, forms)| forms.split(' ').map(move |form| (form, base))).collect()

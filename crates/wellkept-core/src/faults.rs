@@ -10,7 +10,7 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::disk::{Disk, Entry, Lock, RealDisk, Stamp};
+use crate::store::disk::{Disk, Entry, Lock, RealDisk, Stamp};
 use crate::{Clock, Draft, Filter, Forget, ImportFrom, Listing, Person, Query, Result, Vault};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,0 +1,4 @@
+//! Words: how text becomes terms, and the little that is known of English.
+
+pub(crate) mod english;
+pub(crate) mod terms;

@@ -1,0 +1,213 @@
+//! One caller's view of the vault at one moment. Every read goes through it, and it re-hashes what it hands out.
+
+mod evidence;
+mod notes;
+mod opening;
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::evidence::Located;
+use crate::cache::catalog::Catalog;
+use crate::cache::follow::Progress;
+use crate::evidence::project::Project;
+use crate::evidence::segment::Segment;
+use crate::id::Noun;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::graph::Graph;
+use crate::store::body::{Seal, Shelf};
+use crate::store::files::Files;
+use crate::vault::access::{Access, matching};
+use crate::vault::item::Concern;
+use crate::vault::{Caller, Filter};
+use crate::{Citation, Error, Id, Result};
+
+pub(crate) struct View<'a> {
+    pub caller: &'a Caller,
+    pub catalog: Rc<Catalog>,
+    pub access: Access,
+    pub filter: Filter,
+    /// The clock, or the earlier time at which the vault is being looked at.
+    pub now: Timestamp,
+    pub projects: BTreeMap<Id, Project>,
+    graph: OnceCell<Arc<Graph>>,
+    /// The graph as it is now, when `graph` is of the past.
+    present: OnceCell<Option<Arc<Graph>>>,
+    segments: RefCell<HashMap<Seal, Rc<Segment>>>,
+    soundness: RefCell<HashMap<(Shelf, Seal), bool>>,
+    notices: RefCell<Vec<String>>,
+    pub(in crate::vault) concerns: RefCell<FxHashMap<Id, Vec<Concern>>>,
+    pub(in crate::vault) paths: OnceCell<super::glance::Paths>,
+}
+
+impl<'a> View<'a> {
+    pub(crate) fn new(caller: &'a Caller, catalog: Rc<Catalog>, filter: &Filter) -> Result<Self> {
+        let projects = catalog.projects()?;
+        let mut view = Self {
+            access: Access::new(caller, filter, catalog.spaces()?, &projects, &Progress::of(&catalog)?)?,
+            filter: filter.clone(),
+            now: filter.known_at.unwrap_or(Timestamp::MAX).min(caller.clock().instant()),
+            caller,
+            catalog,
+            projects,
+            graph: OnceCell::new(),
+            present: OnceCell::new(),
+            segments: RefCell::default(),
+            soundness: RefCell::default(),
+            notices: RefCell::default(),
+            concerns: RefCell::default(),
+            paths: OnceCell::new(),
+        };
+        if let Some(grant) = caller.grant {
+            // As it stands now, whatever time the request asks about.
+            let graph = caller.vault.graph(&view.catalog, None)?;
+            view.access.honour(grant, &graph, &view.catalog, view.now)?;
+        }
+        Ok(view)
+    }
+
+    /// What the holder of a delegation would see.
+    pub(crate) fn within_grant(&self, delegation: &Entry) -> Result<Self> {
+        let mut view = Self::new(self.caller, self.catalog.clone(), &Filter { everywhere: true, ..Filter::default() })?;
+        view.access.confine(delegation, self.graph()?, &self.catalog)?;
+        Ok(view)
+    }
+
+    pub(crate) fn files(&self) -> &Files {
+        self.caller.files()
+    }
+
+    pub(crate) fn notice(&self, notice: impl Into<String>) {
+        let (notice, mut notices) = (notice.into(), self.notices.borrow_mut());
+        if !notices.contains(&notice) {
+            notices.push(notice);
+        }
+    }
+
+    pub(crate) fn notices(&self) -> Vec<String> {
+        self.notices.borrow().clone()
+    }
+
+    /// Turns damage into a notice, for reads that can do without the damaged part.
+    pub(crate) fn unless_damaged<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
+        let Err(Error::Damaged(_)) = outcome else { return outcome.map(Some) };
+        self.notice("Something that no longer matches its seal was left out. Run `kept verify`.");
+        Ok(None)
+    }
+
+    /// The one project that `wanted` names.
+    pub(crate) fn project_named(&self, wanted: &str) -> Result<Project> {
+        let mut projects: Vec<Project> = matching(wanted, self.caller, &self.projects).collect();
+        // A bare name already stands for every repository of that name.
+        let is_current = |project: &Project| self.access.current.as_ref() == Some(project);
+        match projects.iter().position(is_current).or((projects.len() == 1).then_some(0)) {
+            Some(index) => Ok(projects.swap_remove(index)),
+            None => Ok(Project::named(wanted)),
+        }
+    }
+
+    /// Understands an id, a unique prefix of one, a citation, or a document's path; after a document, `#anchor`.
+    ///
+    /// What the caller may not read is not there.
+    pub(crate) fn resolve(&self, reference: &str) -> Result<Citation> {
+        let named = |name: &str| self.resolve_id(name).or_else(|error| self.document_from(name)?.ok_or(error));
+        named(reference).or_else(|error| match reference.rsplit_once('#') {
+            Some((document, anchor)) => self.anchored(named(document)?, anchor),
+            None => Err(error),
+        })
+    }
+
+    fn resolve_id(&self, reference: &str) -> Result<Citation> {
+        Citation::parse(reference, |ids| match self.readable_within(ids)?[..] {
+            [id] => Ok(id),
+            [] => Err(not_found(reference)),
+            [first, second, ..] => {
+                Err(Error::Invalid(format!("{reference:?} could be {first}, {second} or more. Give more of the id.")))
+            }
+        })
+    }
+
+    fn readable_within(&self, ids: RangeInclusive<Id>) -> Result<Vec<Id>> {
+        let mut readable = Vec::new();
+        let candidates = match ids.start().noun() {
+            Noun::Page => {
+                let pages: BTreeSet<Id> = self.page_items()?.iter().map(|page| page.id).collect();
+                return Ok(pages.range(ids).copied().collect());
+            }
+            Noun::Note => self.graph()?.within(ids).map(Entry::id).collect(),
+            Noun::Space => self.access.spaces.iter().map(|space| space.id).filter(|id| ids.contains(id)).collect(),
+            _ => self.catalog.evidence_within(&ids)?,
+        };
+        for id in candidates {
+            if readable.len() < 2 && self.may_read(id)? {
+                readable.push(id);
+            }
+        }
+        Ok(readable)
+    }
+
+    pub(crate) fn may_read(&self, id: Id) -> Result<bool> {
+        Ok(match id.noun() {
+            Noun::Turn => self.place(id.into())?.is_some(),
+            Noun::Conversation => self.conversation(id)?.is_some(),
+            Noun::Note => self.entry(id)?.is_some(),
+            Noun::Document => !self.revisions(id)?.is_empty(),
+            Noun::Space => self.access.space(id).is_some(),
+            // A page is a source for nothing, so it cannot be cited or linked.
+            Noun::Project | Noun::Receipt | Noun::Page => false,
+        })
+    }
+
+    pub(crate) fn knew(&self, recorded: Timestamp) -> bool {
+        self.filter.known_at.is_none_or(|time| recorded <= time)
+    }
+
+    /// Whether evidence from this time is within the times asked for.
+    pub(crate) fn selects_time(&self, at: Timestamp) -> bool {
+        self.within_period(at) && self.filter.as_of.is_none_or(|time| at <= time)
+    }
+
+    fn within_period(&self, at: Timestamp) -> bool {
+        self.filter.since.is_none_or(|since| since <= at) && self.filter.until.is_none_or(|until| at <= until)
+    }
+
+    /// The whole text that `citation` points into, and the citation of exactly that revision.
+    pub(crate) fn text(&self, citation: Citation) -> Result<(String, Citation)> {
+        match citation.id.noun() {
+            Noun::Turn => Ok((self.turn(citation)?.turn().said.text.clone(), citation.whole())),
+            Noun::Document => {
+                let revision = self.revision(citation)?;
+                Ok((revision.read(self.files())?, revision.citation()))
+            }
+            Noun::Note => {
+                let (note, seal) = self.note(self.entry(citation.id)?.ok_or_else(|| not_found(citation))?, citation)?;
+                Ok((note.text.clone(), Citation::new(note.id, seal.revision())))
+            }
+            _ => Err(Error::Invalid(format!("{citation} has no words of its own. Cite a turn or a passage in it."))),
+        }
+    }
+
+    /// The exact words that `citation` opens.
+    pub(crate) fn quote(&self, citation: Citation) -> Result<String> {
+        cited(&self.text(citation)?.0, citation).map(str::to_owned)
+    }
+}
+
+pub(crate) fn cited(text: &str, citation: Citation) -> Result<&str> {
+    citation
+        .range()
+        .map_or(Some(text), |range| text.get(range))
+        .ok_or_else(|| Error::Invalid(format!("{citation} names words that are not there. Try {}.", citation.whole())))
+}
+
+pub(crate) fn not_found(reference: impl std::fmt::Display) -> Error {
+    Error::NotFound(format!(
+        "nothing that you can read is called {reference}. Find it with `kept search` or `kept list`."
+    ))
+}

@@ -1,0 +1,109 @@
+//! The notes that a view holds.
+
+use super::{View, not_found};
+use crate::evidence::project::Project;
+use crate::id::Noun;
+use crate::knowledge::entry::Entry;
+use crate::knowledge::graph::{Edge, Graph};
+use crate::knowledge::markdown;
+use crate::knowledge::note::Note;
+use crate::store::body::Seal;
+use crate::{Citation, Error, Id, Result, Standing};
+
+impl View<'_> {
+    /// Every note, readable or not: use [`View::entry`], [`View::entries`] and [`View::edges`] for the caller's sake.
+    pub(crate) fn graph(&self) -> Result<&Graph> {
+        if let Some(graph) = self.graph.get() {
+            return Ok(graph);
+        }
+        let graph = self.caller.vault.graph(&self.catalog, self.filter.known_at)?;
+        Ok(self.graph.get_or_init(|| graph))
+    }
+
+    pub(crate) fn entry(&self, id: Id) -> Result<Option<&Entry>> {
+        Ok(self.graph()?.entry(id).filter(|entry| self.reads(entry)))
+    }
+
+    /// A motion names its targets, so it is readable only where they all are.
+    fn reads(&self, entry: &Entry) -> bool {
+        let mut targets = entry.note.motion.iter().flat_map(|motion| motion.targets());
+        self.reads_note(entry) && targets.all(|id| self.reads_target(id).unwrap_or(false))
+    }
+
+    /// Looking at the past opens nothing that is closed now.
+    fn reads_note(&self, entry: &Entry) -> bool {
+        let is_open_now = || {
+            let present = self.present.get_or_init(|| self.caller.vault.graph(&self.catalog, None).ok());
+            let entry = present.as_ref().and_then(|graph| graph.entry(entry.id()));
+            entry.is_some_and(|entry| self.access.reads_note(entry, self.caller.clock().instant()))
+        };
+        self.access.reads_note(entry, self.now) && (self.filter.known_at.is_none() || is_open_now())
+    }
+
+    fn reads_target(&self, id: Id) -> Result<bool> {
+        match id.noun() {
+            Noun::Note => Ok(self.graph()?.entry(id).is_some_and(|entry| self.reads_note(entry))),
+            _ => self.may_read(id),
+        }
+    }
+
+    pub(crate) fn entry_at(&self, reference: &str) -> Result<(&Entry, Citation)> {
+        let citation = self.resolve(reference)?;
+        let entry = self.entry(citation.id)?.ok_or_else(|| {
+            Error::Invalid(format!(
+                "{} is not a note. `kept list notes` and `kept list proposals` show them.",
+                citation.id
+            ))
+        })?;
+        Ok((entry, citation))
+    }
+
+    /// The notes and motions of every standing in the spaces and projects asked for.
+    pub(crate) fn entries(&self) -> Result<impl Iterator<Item = &Entry>> {
+        Ok(self.graph()?.entries().filter(|entry| self.in_scope(entry)))
+    }
+
+    pub(crate) fn in_scope(&self, entry: &Entry) -> bool {
+        self.access.selects(entry.space, entry.note.project.as_ref().map(Project::id)) && self.reads(entry)
+    }
+
+    /// Whether the note's standing and times are those asked for.
+    pub(crate) fn selects_note(&self, entry: &Entry) -> bool {
+        let stands = match self.filter.as_of {
+            Some(time) => entry.held_at(time) || self.filter.all && entry.note.start() <= time,
+            None => self.filter.all || matches!(entry.standing(self.now), Standing::Accepted | Standing::Proposed),
+        };
+        stands && self.within_period(entry.note.observed)
+    }
+
+    /// The accepted notes that stand where this one stood.
+    pub(crate) fn successors(&self, entry: &Entry) -> Result<Vec<&Entry>> {
+        let is_current = |entry: &&Entry| entry.standing(self.now) == Standing::Accepted && self.reads(entry);
+        Ok(self.graph()?.lineage(entry.id()).into_iter().filter(is_current).collect())
+    }
+
+    /// The edges of `id` that are stated in something that the caller may read. The other end may not be readable.
+    pub(crate) fn stated_edges(&self, id: Id) -> Result<impl Iterator<Item = &Edge>> {
+        let graph = self.graph()?;
+        Ok(graph.edges(id).filter(|edge| graph.entry(edge.stated_by).is_some_and(|entry| self.reads(entry))))
+    }
+
+    /// The edges of `id` that lead to something that the caller may read.
+    pub(crate) fn edges(&self, id: Id) -> Result<Vec<&Edge>> {
+        let readable = |edge: &'_ Edge| self.may_read(edge.other_end(id).id);
+        self.stated_edges(id)?.filter_map(|edge| readable(edge).map(|yes| yes.then_some(edge)).transpose()).collect()
+    }
+
+    /// The revision of a note that `citation` names, checked against its seal.
+    pub(crate) fn note<'e>(&self, entry: &'e Entry, citation: Citation) -> Result<(&'e Note, Seal)> {
+        let event = entry.revision(citation).filter(|event| self.access.reads_event(event));
+        let (event, seal) =
+            event.and_then(|event| Some((event, event.step.revision()?))).ok_or_else(|| not_found(citation))?;
+        let shelf = if seal == entry.seal { &entry.shelf } else { &event.shelf };
+        let (body, note) = (shelf.read(self.files(), seal)?, event.note.as_deref().ok_or_else(|| not_found(citation))?);
+        if !markdown::tidy(&String::from_utf8_lossy(&body)).ends_with(&note.text) {
+            return Err(Error::Cache(format!("it has other words for {citation} than were sealed")));
+        }
+        Ok((note, seal))
+    }
+}

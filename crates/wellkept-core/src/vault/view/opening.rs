@@ -1,0 +1,112 @@
+//! Opening a view: catching up if nobody else is writing, and saying what is amiss.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+
+use super::View;
+use crate::cache::catalog::Catalog;
+use crate::cache::follow::{self, Progress};
+use crate::cache::{self, indexer};
+use crate::store::body::Shelf;
+use crate::store::settings;
+use crate::text::counted;
+use crate::vault::access::matching;
+use crate::vault::change::{self, Change};
+use crate::vault::{Caller, Filter, working_copy};
+use crate::{Error, Result};
+
+impl Caller {
+    /// Never waits for a writer: if the caches are behind and the lock is taken, it answers with a notice.
+    pub(crate) fn view(&self, filter: &Filter) -> Result<View<'_>> {
+        self.view_of(self.readable_catalog(true)?, filter)
+    }
+
+    /// A view for a hook, which has no time to bring the word index up to date and must not search.
+    pub(crate) fn glance(&self, filter: &Filter) -> Result<View<'_>> {
+        self.view_of(self.readable_catalog(false)?, filter)
+    }
+
+    fn view_of(&self, (catalog, notice): (Catalog, Option<String>), filter: &Filter) -> Result<View<'_>> {
+        catalog.freeze()?;
+        let view = View::new(self, Rc::new(catalog), filter)?;
+        notice.into_iter().for_each(|notice| view.notice(notice));
+        view.notice_damage()?;
+        if let Some(name) = filter.project.as_ref().filter(|_| self.is_person())
+            && !matching(name, self, &view.projects).any(|project| view.projects.contains_key(&project.id()))
+        {
+            view.notice(format!("Nothing is kept of a project {name:?}. `kept list conversations` shows their names."));
+        }
+        Ok(view)
+    }
+
+    /// Reads with `read`. Should the cache turn out to be damaged, it is rebuilt and the read is made again.
+    pub(crate) fn read<T>(&self, filter: &Filter, read: impl Fn(&View<'_>) -> Result<T>) -> Result<T> {
+        self.check_may(crate::Verb::Read)?;
+        // tantivy answers some damaged files with a panic.
+        match catch_unwind(AssertUnwindSafe(|| read(&self.view(filter)?))) {
+            Ok(Err(Error::Cache(_))) | Err(_) => {
+                Change::rebuilding(&self.vault)?.finish();
+                read(&self.view(filter)?)
+            }
+            Ok(outcome) => outcome,
+        }
+    }
+
+    fn readable_catalog(&self, with_index: bool) -> Result<(Catalog, Option<String>)> {
+        let files = self.files();
+        if !settings::exists(files)? {
+            return Ok((Catalog::empty()?, None));
+        }
+        let cached = cache::current(files)?.and_then(|folder| Catalog::open(files, folder).ok());
+        let Some(catalog) = cached.filter(|catalog| Progress::of(catalog).is_ok_and(|progress| progress.built)) else {
+            // With nothing to answer from, there is no choice but to wait for whoever is building it.
+            return Ok((Change::begin(&self.vault)?.into_catalog(with_index)?, None));
+        };
+        if follow::is_current(files, &catalog)?
+            && (!with_index || indexer::is_current(files, &catalog))
+            && self.vault.is_working_copy_current(&catalog)?
+            && change::is_purged(files, &catalog)?
+        {
+            return Ok((catalog, None));
+        }
+        Ok(
+            match Change::if_free(&self.vault)
+                .and_then(|change| change.map(|change| change.into_catalog(with_index)).transpose())
+            {
+                Ok(Some(caught_up)) => (caught_up, None),
+                Ok(None) => {
+                    (catalog, Some("Another process is writing, so the very latest may be missing.".to_owned()))
+                }
+                Err(error) if self.is_person() => (catalog, Some(format!("The very latest may be missing: {error}"))),
+                Err(_) => (catalog, Some("The very latest may be missing; `kept status` says why.".to_owned())),
+            },
+        )
+    }
+}
+
+impl View<'_> {
+    fn notice_damage(&self) -> Result<()> {
+        let progress = Progress::of(&self.catalog)?;
+        if !self.caller.is_person() {
+            if progress.damaged().any(|(ledger, _)| ledger.shelf == Shelf::Private) {
+                self.notice("The vault is closed until its owner has run `kept verify`.");
+            }
+            return Ok(());
+        }
+        for (ledger, damage) in progress.damaged() {
+            self.notice(format!("The ledger {} {damage}. Run `kept verify`.", ledger.file()));
+        }
+        let unreadable = self.catalog.unreadable()?.len();
+        if unreadable > 0 {
+            self.notice(format!(
+                "Left out: {} that cannot be read. Run `kept verify`.",
+                counted(unreadable, "sealed file")
+            ));
+        }
+        working_copy::news(&self.catalog)?.into_iter().for_each(|news| self.notice(news));
+        for problem in working_copy::problems(&self.catalog)? {
+            self.notice(format!("{}: {}", problem.path, problem.message));
+        }
+        Ok(())
+    }
+}
