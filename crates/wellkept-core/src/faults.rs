@@ -5,6 +5,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
@@ -36,7 +37,7 @@ struct State {
     struck: bool,
     /// Stands in for inodes: a file keeps its number when it is renamed.
     numbers: HashMap<PathBuf, usize>,
-    contents: Vec<Vec<u8>>,
+    contents: Vec<(Vec<u8>, SystemTime)>,
     /// For each folder, its durable entries; a folder in it has no number.
     entries: HashMap<PathBuf, BTreeMap<PathBuf, Option<usize>>>,
 }
@@ -54,7 +55,7 @@ fn tree(folder: &Path) -> Vec<PathBuf> {
 impl State {
     fn number(&mut self, path: &Path) -> usize {
         *self.numbers.entry(path.to_owned()).or_insert_with(|| {
-            self.contents.push(Vec::new());
+            self.contents.push((Vec::new(), SystemTime::now()));
             self.contents.len() - 1
         })
     }
@@ -67,7 +68,7 @@ impl State {
             self.entries.insert(path.to_owned(), entries);
         } else {
             let number = self.number(path);
-            self.contents[number] = fs::read(path).unwrap();
+            self.contents[number] = (fs::read(path).unwrap(), fs::metadata(path).unwrap().modified().unwrap());
         }
     }
 
@@ -78,8 +79,10 @@ impl State {
         }
         for (path, number) in durable.iter().filter(|(path, _)| !path.ends_with(".cache")) {
             match number.map(|number| &self.contents[number]) {
-                Some(bytes) if fs::read(path).ok().as_ref() == Some(bytes) => {}
-                Some(bytes) => fs::write(path, bytes).unwrap(),
+                Some((bytes, _)) if fs::read(path).ok().as_ref() == Some(bytes) => {}
+                Some((bytes, modified)) => {
+                    fs::write(path, bytes).and_then(|()| fs::File::open(path)?.set_modified(*modified)).unwrap()
+                }
                 None => fs::create_dir_all(path).map(|()| self.revert(path)).unwrap(),
             }
         }
@@ -214,7 +217,9 @@ fn observe(root: &Path) -> Value {
     let mut found: Vec<_> =
         find(&person, "word").unwrap().into_iter().map(|hit| (hit.text, hit.standing, hit.flags)).collect();
     found.sort();
-    assert_eq!(person.verify().unwrap().problems, []);
+    // Pages are made from notes, and those of a pass that was cut short wait for the next.
+    let problems = person.verify().unwrap().problems;
+    assert!(problems.iter().all(|problem| problem.message.contains("`kept sleep` puts it right")), "{problems:?}");
     for item in [Listing::Notes, Listing::Proposals]
         .iter()
         .flat_map(|what| person.list(*what, &Filter::default()).unwrap().items)
@@ -255,6 +260,7 @@ fn fail_at_every_step(prepare: impl Fn(&Path), act: impl Fn(&Person) -> Result<(
             assert!(state == new || state == old && outcome.is_err(), "{fault:?} at step {step}, {outcome:?}: {state}");
             act(&person(root, Arc::new(RealDisk))).unwrap();
             assert_eq!(observe(root), new, "{fault:?} at step {step}, done again");
+            assert_eq!(person(root, Arc::new(RealDisk)).verify().unwrap().problems, []);
             if !struck {
                 assert!(step > 3);
                 break;

@@ -359,7 +359,7 @@ impl<'a> HandEdits<'a> {
 
 /// The same for the same file, so that a crash before the file is rewritten does not make a second note of it.
 fn new_id(file: &Edited<'_>) -> Id {
-    Id::derived(Noun::Note, &[file.name, &to_json(&file.stamp)])
+    Id::derived(Noun::Note, &[file.name, &file.stamp.length.to_string(), &file.stamp.modified.to_string()])
 }
 
 fn parent(name: &str) -> &str {
