@@ -74,7 +74,7 @@ fn write_history(folder: &Path, conversations: usize) -> Result<usize> {
             let record = json!({
                 "type": role, "sessionId": format!("session-{number}"), "uuid": format!("{number}-{turn}"),
                 "parentUuid": turn.checked_sub(1).map(|parent| format!("{number}-{parent}")),
-                "timestamp": "2026-03-02T09:14:00Z", "cwd": "/work/app", "message": {"role": role, "content": content},
+                "timestamp": "2026-03-02T09:14:00Z", "cwd": "/srv/app", "message": {"role": role, "content": content},
             });
             format!("{record}\n")
         };
