@@ -217,9 +217,8 @@ fn observe(root: &Path) -> Value {
     let mut found: Vec<_> =
         find(&person, "word").unwrap().into_iter().map(|hit| (hit.text, hit.standing, hit.flags)).collect();
     found.sort();
-    // Pages are made from notes, and those of a pass that was cut short wait for the next.
-    let problems = person.verify().unwrap().problems;
-    assert!(problems.iter().all(|problem| problem.message.contains("`kept sleep` puts it right")), "{problems:?}");
+    assert_eq!(person.verify().unwrap().problems, []);
+    let pages: Vec<String> = person.pages("personal").unwrap().into_iter().map(|page| page.name).collect();
     for item in [Listing::Notes, Listing::Proposals]
         .iter()
         .flat_map(|what| person.list(*what, &Filter::default()).unwrap().items)
@@ -229,6 +228,7 @@ fn observe(root: &Path) -> Value {
     let mut everything = [tree(root), tree(&root.join(".cache"))].concat().into_iter();
     json!([
         found,
+        pages,
         everything.any(|path| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).contains("zqxsecret"))
     ])
 }

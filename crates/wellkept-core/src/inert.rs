@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::sources::RECALL_TAGS;
+/// The tags around everything that Wellkept hands to an agent, so that it is known when it comes back.
+pub(crate) const RECALL_TAGS: (&str, &str) = ("<wellkept-recall>", "</wellkept-recall>");
 
 /// Controls, and characters that draw nothing but can hide or reorder what is around them.
 pub fn is_invisible(letter: char) -> bool {

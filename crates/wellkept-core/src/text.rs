@@ -23,6 +23,12 @@ pub(crate) fn find_quote(text: &str, quote: &str) -> Option<Range<usize>> {
     text.match_indices(first).find_map(|(start, _)| Some(start..end_of(start)?))
 }
 
+/// The start of the last sentence that begins `within` the text.
+pub(crate) fn sentence_start(text: &str, within: Range<usize>) -> Option<usize> {
+    let ends = [". ", "? ", "! ", "\n", "。", "？", "！"].iter();
+    ends.filter_map(|end| Some(within.start + text[within.clone()].rfind(end)? + end.len())).max()
+}
+
 /// "1 note", "2 notes".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

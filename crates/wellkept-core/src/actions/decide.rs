@@ -6,12 +6,13 @@ use crate::evidence::redact::redact;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::markdown::tidy;
 use crate::knowledge::note::Note;
+use crate::knowledge::space::Space;
 use crate::store::body::{Body, Seal, Shelf};
 use crate::store::receipt::{Ending, How, Step};
 use crate::vault::change::Batch;
 use crate::vault::concerns::Support;
 use crate::vault::view::{View, not_found};
-use crate::{Citation, Error, Found, Id, Person, Result, Standing};
+use crate::{Citation, Error, Found, Id, Motion, Person, Result, Standing};
 
 impl Person {
     /// Accepts the very bytes that were shown. A citation names them; a bare id means the revision last shown.
@@ -107,13 +108,15 @@ impl View<'_> {
         self.settle_flags(batch, entry)
     }
 
-    /// Having looked at a note again and revised it, the person has dealt with its flags.
-    pub(crate) fn settle_flags(&self, batch: &mut Batch, entry: &Entry) -> Result<()> {
-        let causes: Vec<_> = self.concerns(entry)?.iter().map(|concern| (concern.cause, concern.source)).collect();
-        if !causes.is_empty() && entry.decided == Standing::Accepted {
-            batch.step(&entry.shelf, entry.id(), Step::Reaffirm { causes });
+    /// Carries an update to guidance into the charter as `words`, or with `None` takes it out again.
+    /// Guidance that has been changed in some other way since is left alone.
+    pub(super) fn carry_guidance(&self, batch: &mut Batch, entry: &Entry, words: Option<&str>) {
+        if let (Some(Motion::Guide { replaces, .. }), Some(space)) =
+            (&entry.note.motion, self.access.space(entry.space))
+            && [replaces, &entry.note.text].contains(&&space.guidance)
+        {
+            batch.charter(&Space { guidance: words.unwrap_or(replaces).to_owned(), ..space.clone() });
         }
-        Ok(())
     }
 
     fn accepted_shelf(&self, entry: &Entry) -> Result<Shelf> {

@@ -21,8 +21,7 @@ pub(crate) mod rollback;
 pub(crate) mod sealing;
 pub(crate) mod show;
 pub(crate) mod spaces;
-pub(crate) mod status;
+
 pub(crate) mod trace;
 pub(crate) mod undo;
 pub(crate) mod upload;
-pub(crate) mod verify;

@@ -1,5 +1,7 @@
 //! Writing a note. From the person it is accepted at once; from anybody else it is a proposal.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -114,6 +116,26 @@ impl View<'_> {
             batch.step(&Shelf::Private, note.id, Step::Quote { body });
         }
         Ok(note.id)
+    }
+
+    /// Under a grant every draft is a return. A return to a delegation is also attached to its object.
+    fn as_return<'d>(&self, draft: &'d Draft) -> Result<Cow<'d, Draft>> {
+        let named = draft.relations.iter().filter(|(relation, _)| *relation == Relation::ReturnedTo);
+        let named = named.filter_map(|(_, to)| self.entry_at(to).ok()).map(|(entry, _)| entry);
+        let granted = self.caller.grant.map(|grant| self.entry(grant)).transpose()?.flatten();
+        let Some((entry, terms)) =
+            granted.into_iter().chain(named).find_map(|entry| Some((entry, entry.note.details.delegation.as_ref()?)))
+        else {
+            return Ok(Cow::Borrowed(draft));
+        };
+        let mut draft =
+            Draft { kind: Some(Kind::Return), space: Some(entry.space.to_string()), everywhere: true, ..draft.clone() };
+        draft.project = entry.note.project.as_ref().map(|project| project.key.clone());
+        draft.relations.retain(|(relation, _)| !matches!(relation, Relation::ReturnedTo | Relation::Supersedes));
+        let objects =
+            [entry.id()].into_iter().chain(terms.about.filter(|about| self.may_read(*about).unwrap_or(false)));
+        draft.relations.extend(objects.map(|id| (Relation::ReturnedTo, id.to_string())));
+        Ok(Cow::Owned(draft))
     }
 
     /// The caller's note with this text and nothing else.

@@ -9,7 +9,6 @@ use similar::{ChangeTag, TextDiff};
 use crate::id::Noun;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::relation::Link;
-use crate::sleep::tiers::importance;
 use crate::vault::view::View;
 use crate::{Caller, Cause, Citation, Concern, Filter, Flag, Id, Item, Motion, Relation, Result, Standing, shorten};
 
@@ -129,8 +128,8 @@ impl View<'_> {
         let weight = match &entry.note.motion {
             Some(Motion::Close { .. } | Motion::Link { relation: Relation::Challenges, .. }) => 4.0,
             Some(_) => 1.0,
-            None if changed_by(entry).next().is_some() => importance(entry) + 3.0,
-            None => importance(entry),
+            None if changed_by(entry).next().is_some() => entry.importance() + 3.0,
+            None => entry.importance(),
         };
         let is_unbacked = entry.note.motion.is_none() && entry.cites().next().is_none();
         weight - f32::from(is_unbacked) + 30.0 / (30.0 + days_old)
@@ -216,7 +215,11 @@ impl View<'_> {
     /// What has happened since the proposal was made that leaves it with no point.
     fn obsolescence(&self, entry: &Entry, accepted: &Wordings<'_>) -> Result<Option<String>> {
         let motion = entry.note.motion.iter().filter_map(|motion| self.check_motion(motion).err());
-        let notes = changed_by(entry).filter(|link| link.to.id.noun() == Noun::Note);
+        // A challenge to a proposal keeps its point, whatever becomes of that.
+        let has_held = |id| self.entry(id).is_ok_and(|target| target.is_none_or(|target| target.accepted.is_some()));
+        let notes = changed_by(entry).filter(|link| {
+            link.to.id.noun() == Noun::Note && (link.relation == Relation::Supersedes || has_held(link.to.id))
+        });
         let overtaken =
             motion.chain(notes.filter_map(|link| self.accepted(link.to.id).err())).map(|error| error.to_string());
         let unsupported = self.concerns(entry)?.into_iter().filter(|concern| concern.flag == Flag::Unsupported);

@@ -10,7 +10,7 @@ use super::exchange::{self, Exchange};
 use super::model::fault::Failure;
 use super::model::{Model, Prompt, tokens};
 use super::passes::{Outcome, Run};
-use super::propose::{Candidate, Proposer};
+use super::propose::{Candidate, Made, Proposer};
 use super::script::Script;
 use super::unread::Unread;
 use crate::store::body::Shelf;
@@ -30,9 +30,20 @@ pub(super) struct Reader<'a> {
     prompt: Prompt,
     /// Tokens of conversation in one request. It shrinks when the model turns out to take less.
     budget: u64,
-    pub proposals: Vec<Id>,
-    /// Proposals whose quote or claim did not pass the checks.
-    pub dropped: usize,
+    made: Made,
+}
+
+/// What was `made` before a failure stands.
+pub(super) fn compile(
+    run: &mut Run,
+    model: &Model,
+    since: Option<Timestamp>,
+    made: &mut Made,
+) -> Result<Outcome, Failure> {
+    let mut reader = Reader::new(&run.kept.view(&Filter::default())?, model)?;
+    let outcome = reader.read_all(run, since);
+    *made = reader.made;
+    outcome
 }
 
 impl<'a> Reader<'a> {
@@ -40,7 +51,7 @@ impl<'a> Reader<'a> {
         let (prompt, settings) = (exchange::prompt(view.files())?, &model.settings);
         let room = u64::from(settings.context_tokens).saturating_sub(settings.reply_tokens() + tokens(&prompt.text));
         // The rest is for the notes that are shown, and for error in the estimate.
-        Ok(Self { model, prompt, budget: (room * 3 / 5).min(LARGEST_PIECE), proposals: Vec::new(), dropped: 0 })
+        Ok(Self { model, prompt, budget: (room * 3 / 5).min(LARGEST_PIECE), made: Made::default() })
     }
 
     /// Adds what reading this conversation would take to a dry run's totals.
@@ -54,13 +65,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn compile(&mut self, run: &mut Run, since: Option<Timestamp>) -> Result<Outcome, Failure> {
+    fn read_all(&mut self, run: &mut Run, since: Option<Timestamp>) -> Result<Outcome, Failure> {
         let (space, mut failures) = (run.space.id, Vec::new());
         let mut backlog = run.kept.read(&Filter::default(), |view| view.unread(space, true, since))?;
         let mut failed: BTreeMap<Id, u32> = run.kept.files().read_state(FAILED)?;
         backlog.sort_by_key(|unread| failed.get(&unread.conversation.id).copied());
         for unread in backlog {
-            let outcome = self.read(run, &unread);
+            let outcome = self.read(run, &unread).map_err(|failure| failure.in_reading(unread.conversation.id));
             if outcome.as_ref().is_err_and(|failure| failure.fault.is_of_content()) {
                 *failed.entry(unread.conversation.id).or_default() += 1;
                 run.kept.files().write_state(FAILED, &failed)?;
@@ -95,7 +106,7 @@ impl<'a> Reader<'a> {
                 Ok(answer) => {
                     let (mut candidates, dropped) = exchange.candidates(&script, answer);
                     super::paraphrase::recognise(run, candidates.iter_mut())?;
-                    self.dropped += dropped;
+                    self.made.unfounded += dropped;
                     self.commit(run, &candidates, script.read_up_to(piece.end))?;
                     start = piece.end;
                 }
@@ -111,7 +122,7 @@ impl<'a> Reader<'a> {
     }
 
     /// What was found and the mark that it was read go into the ledger together.
-    fn commit(&mut self, run: &mut Run, candidates: &[Candidate], reading: Option<Act>) -> Result<()> {
+    fn commit(&mut self, run: &Run, candidates: &[Candidate], reading: Option<Act>) -> Result<()> {
         if candidates.is_empty() && reading.is_none() {
             return Ok(());
         }
@@ -124,7 +135,7 @@ impl<'a> Reader<'a> {
             },
             |_, made| Ok(made),
         )?;
-        run.count(made, &mut self.proposals);
+        self.made.add(made);
         Ok(())
     }
 }

@@ -6,20 +6,26 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 
-use super::extractor::{as_note, settlements, statements};
+use super::claim::Likeness;
+use super::extractor::{as_note, retracts, settlements, statements};
+use super::known::{Held, Known};
 use super::passes::{Outcome, Run};
-use super::propose::{Candidate, Proposer};
+use super::propose::{Candidate, Made, Proposer};
 use super::unread::{Said, reading};
 use crate::language::terms::Analyser;
 use crate::store::body::{Seal, Shelf};
 use crate::vault::view::View;
 use crate::{Filter, Id, Kind, Result};
 
-/// A candidate, its segment, and its score; one with no score only says that something is finished.
-type Find = (Candidate, Seal, Option<i32>);
+struct Find {
+    candidate: Candidate,
+    segment: Seal,
+    /// Without one, it only says that something is finished.
+    score: Option<i32>,
+}
 
 /// Proposes the best of all that is unread, as far as the queue has room. A segment with anything left stays unread.
-pub(super) fn compile(run: &mut Run, since: Option<Timestamp>, proposals: &mut Vec<Id>) -> Result<Outcome> {
+pub(super) fn compile(run: &Run, since: Option<Timestamp>, made: &mut Made) -> Result<Outcome> {
     let space = run.space.id;
     let Some((mut segments, mut finds)) = run.kept.read(&Filter::default(), |view| survey(view, space, since))? else {
         return Ok(Outcome::QueueFull);
@@ -27,13 +33,13 @@ pub(super) fn compile(run: &mut Run, since: Option<Timestamp>, proposals: &mut V
     if segments.is_empty() {
         return Ok(Outcome::Done);
     }
-    let claims = finds.iter_mut().filter(|(.., score)| score.is_some()).map(|(candidate, ..)| candidate);
+    let claims = finds.iter_mut().filter(|find| find.score.is_some()).map(|find| &mut find.candidate);
     super::paraphrase::recognise(run, claims)?;
     let mut left = HashSet::new();
-    let made = run.kept.write(
+    *made = run.kept.write(
         |view, batch| {
             let (room, mut proposer) = (view.room_in_queue(space)?, Proposer::new(view, batch, space)?);
-            for (candidate, segment, score) in &finds {
+            for Find { candidate, segment, score } in &finds {
                 match score {
                     _ if proposer.made.proposals.len() >= room => _ = left.insert(*segment),
                     Some(_) => proposer.consider(candidate)?,
@@ -46,7 +52,7 @@ pub(super) fn compile(run: &mut Run, since: Option<Timestamp>, proposals: &mut V
         },
         |_, made| Ok(made),
     )?;
-    run.count(made, proposals);
+
     Ok(if left.is_empty() { Outcome::Done } else { Outcome::QueueFull })
 }
 
@@ -58,34 +64,56 @@ fn survey(view: &View<'_>, space: Id, since: Option<Timestamp>) -> Result<Option
     }
     let (mut segments, mut finds, mut analyser) = (Vec::new(), Vec::new(), Analyser::default());
     for unread in unread {
-        for (placed, through) in &unread.segments {
+        for (placed, through) in unread.segments.iter().rev() {
             let Some(speech) = view.speech(placed, *through)? else { continue };
             segments.push(placed.seal);
-            for said in speech.iter().filter(|said| said.by_person) {
-                let find = |range, kind, score| {
-                    (candidate(said, range, kind, unread.conversation.project), placed.seal, score)
-                };
-                let stated = statements(&said.text, &mut analyser).into_iter();
+            for said in speech.iter().rev().filter(|said| said.by_person) {
+                let find = |range, kind, score| Find::new(said, range, kind, unread.conversation.project, score);
+                let stated = statements(&said.text, &mut analyser).into_iter().rev();
                 finds.extend(stated.map(|found| find(found.range, found.kind, Some(found.score))));
                 finds.extend(settlements(&said.text).into_iter().map(|range| find(range, Kind::Fact, None)));
             }
         }
     }
+    drop_retracted(&mut finds);
     // Closing a thread shortens every later brief, so it comes before anything that adds to them.
-    finds.sort_by_key(|(.., score)| score.map(Reverse));
+    finds.sort_by_key(|find| find.score.map(Reverse));
     Ok(Some((segments, finds)))
 }
 
-fn candidate(said: &Said, range: Range<usize>, kind: Kind, project: Option<Id>) -> Candidate {
-    Candidate {
-        text: as_note(&said.text[range.clone()]),
-        kind,
-        basis: None,
-        rationale: None,
-        subjects: Vec::new(),
-        quote: said.turn.narrowed(range),
-        by_person: true,
-        project,
-        bearing: None,
+/// Where the person changed their mind, keeps only where they ended up. `finds` has the latest first.
+fn drop_retracted(finds: &mut Vec<Find>) {
+    let (mut later, mut retractions) = (Known::default(), HashSet::new());
+    finds.retain(|Find { candidate, score, .. }| {
+        if score.is_none() {
+            return true;
+        }
+        let claim = later.claim(&candidate.text);
+        let overrules = |(likeness, held): &(Likeness, &Held)| match likeness {
+            Likeness::Opposed => true,
+            Likeness::Varied | Likeness::Alike => retractions.contains(&held.cites[0]),
+            _ => false,
+        };
+        let stands = !later.like(&claim, candidate.project).iter().any(overrules);
+        retractions.extend(retracts(&candidate.text).then_some(candidate.quote));
+        later.add(candidate.held_as(candidate.quote.id, claim));
+        stands
+    });
+}
+
+impl Find {
+    fn new(said: &Said, range: Range<usize>, kind: Kind, project: Option<Id>, score: Option<i32>) -> Self {
+        let candidate = Candidate {
+            text: as_note(&said.text[range.clone()]),
+            kind,
+            basis: None,
+            rationale: None,
+            subjects: Vec::new(),
+            quote: said.turn.narrowed(range),
+            by_person: true,
+            project,
+            bearing: None,
+        };
+        Self { candidate, segment: said.segment, score }
     }
 }

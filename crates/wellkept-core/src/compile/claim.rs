@@ -1,8 +1,11 @@
 //! What a sentence asserts, as far as its words show, and how two such claims compare.
 
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 
-use crate::language::english::is_stop_word;
+use rustc_hash::FxBuildHasher;
+
+use crate::language::english::{is_everyday, is_stop_word};
 use crate::language::terms::Analyser;
 
 /// Words that frame a claim or stress it, and that a rewording adds or drops freely.
@@ -22,13 +25,17 @@ struct Word {
     is_alternative: bool,
     /// A number or a name, which no rewording changes.
     is_value: bool,
+    is_everyday: bool,
 }
+
+/// A word's hash, since claims are compared far more often than they are made.
+pub(crate) type Term = u64;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Claim {
-    words: BTreeMap<String, Word>,
+    words: BTreeMap<Term, Word>,
     /// The word that it opens with, which is usually what it is about.
-    topic: Option<String>,
+    topic: Option<Term>,
 }
 
 /// The closest first.
@@ -67,13 +74,15 @@ impl Claim {
             } else if !(is_stop_word(term) || is_in(FRAMING, &word) || is_in("instead rather longer", &word)) {
                 let is_name = written.chars().skip(usize::from(opens)).any(char::is_uppercase);
                 let is_value = is_name || written.contains(char::is_numeric) || is_in(NAMED_VALUES, &word);
+                let (is_everyday, term) = (is_everyday(term), FxBuildHasher.hash_one(term));
                 if claim.words.is_empty() && (opens || gap.contains(',') || last_word == "that") {
-                    claim.topic = Some(term.to_owned());
+                    claim.topic = Some(term);
                 }
-                claim.words.entry(term.to_owned()).or_insert(Word {
+                claim.words.entry(term).or_insert(Word {
                     denied,
                     is_alternative: denied && is_alternative,
                     is_value,
+                    is_everyday,
                 });
             }
             last_word = word;
@@ -85,8 +94,8 @@ impl Claim {
         self.words.len()
     }
 
-    pub(crate) fn terms(&self) -> impl Iterator<Item = &str> {
-        self.words.keys().map(String::as_str)
+    pub(crate) fn terms(&self) -> impl Iterator<Item = &Term> {
+        self.words.keys()
     }
 
     /// How many of this claim's words the other has too.
@@ -103,7 +112,7 @@ impl Claim {
         // What one sets aside and the other does not mention is no difference: "spaces, not tabs" repeats "spaces".
         let (mine, theirs) = (self.beyond(other), other.beyond(self));
         let has_value = |words: &[Word]| words.iter().any(|word| word.is_value);
-        let differs = |(term, word): (&String, &Word)| other.words.get(term).is_some_and(|w| w.denied != word.denied);
+        let differs = |(term, word): (&Term, &Word)| other.words.get(term).is_some_and(|w| w.denied != word.denied);
         let strays = |a: &Self, b: &Self| a.topic.as_ref().is_some_and(|topic| !b.words.contains_key(topic));
         // Two names that have changed places.
         let names = |a: &Self, b: &Self| {
@@ -121,16 +130,16 @@ impl Claim {
         })
     }
 
-    /// Whether this adds to `other` no number, no name, no prohibition, and at most one word in four.
+    /// Whether this adds to `other` at most one word in three, and only everyday ones that forbid nothing.
     pub(crate) fn adds_little_to(&self, other: &Self) -> bool {
         let added = self.beyond(other);
-        4 * added.len() <= self.len() && added.iter().all(|word| !word.is_value && !word.denied)
+        3 * added.len() <= self.len() && added.iter().all(|word| word.is_everyday && !word.is_value && !word.denied)
     }
 
     /// Whether it has a number or a name that the other lacks, or only one of them denies anything.
     pub(crate) fn departs_from(&self, other: &Self) -> bool {
         let denies = |claim: &Self| claim.words.values().any(|word| word.denied);
-        let is_new_value = |(term, word): (&String, &Word)| word.is_value && !other.words.contains_key(term);
+        let is_new_value = |(term, word): (&Term, &Word)| word.is_value && !other.words.contains_key(term);
         denies(self) != denies(other)
             || self.words.iter().any(is_new_value)
             || self.likeness(other) == Some(Likeness::Opposed)

@@ -166,6 +166,7 @@ struct Rules {
     quoted: Regex,
     settles: Regex,
     changes: Regex,
+    retracts: Regex,
     bare_request: Regex,
 }
 
@@ -190,6 +191,9 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| {
         ),
         changes: compile(
             r"\b(now|no longer|any ?more|instead|actually|going forward|changed?|switch\w*|mov(ed|ing)|decided)\b",
+        ),
+        retracts: compile(
+            r"\b(actually|instead|after all|no longer|any ?more|second thoughts?|scratch that|changed (my|our) minds?|switch\w*)\b",
         ),
         bare_request: Regex::new(r"(?i)^(please,? )?remember( that\b|[,:])[\s,:]*").expect("the pattern is valid"),
     }
@@ -250,6 +254,11 @@ pub(crate) fn settlements(text: &str) -> Vec<Range<usize>> {
 /// Whether the words themselves say that something is different from before.
 pub(crate) fn announces_change(quote: &str) -> bool {
     RULES.changes.is_match(&plain(quote))
+}
+
+/// Whether they say so plainly enough for what was said before to be passed over.
+pub(crate) fn retracts(quote: &str) -> bool {
+    RULES.retracts.is_match(&plain(quote))
 }
 
 /// A statement as a note: on one line, and without the request to remember it.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::claim::{Claim, Likeness};
+use super::claim::{Claim, Likeness, Term};
 use crate::knowledge::entry::Entry;
 use crate::language::terms::Analyser;
 use crate::vault::view::View;
@@ -39,7 +39,7 @@ impl Held {
 pub(crate) struct Known {
     /// The oldest first.
     pub notes: Vec<Held>,
-    by_term: FxHashMap<String, Vec<usize>>,
+    by_term: FxHashMap<Term, Vec<usize>>,
     analyser: Analyser,
 }
 
@@ -74,7 +74,7 @@ impl Known {
 
     pub(crate) fn add(&mut self, held: Held) {
         for term in held.claim.terms() {
-            self.by_term.entry(term.to_owned()).or_default().push(self.notes.len());
+            self.by_term.entry(*term).or_default().push(self.notes.len());
         }
         self.notes.push(held);
     }
@@ -113,11 +113,5 @@ impl View<'_> {
         let mut rejected: Vec<&Entry> = self.entries_in(space)?.filter(is_rejected).collect();
         rejected.sort_by_key(|entry| Reverse(entry.events.last().map(|event| event.counter)));
         Ok(rejected)
-    }
-
-    /// A space's notes and motions of every standing.
-    pub(crate) fn entries_in(&self, space: Id) -> Result<impl Iterator<Item = &Entry>> {
-        let is_readable = |entry: &&Entry| self.entry(entry.id()).is_ok_and(|entry| entry.is_some());
-        Ok(self.graph()?.entries().filter(move |entry| entry.space == space).filter(is_readable))
     }
 }

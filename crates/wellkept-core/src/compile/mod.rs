@@ -21,13 +21,13 @@ use serde::Serialize;
 
 use self::by_model::Reader;
 use self::model::{Keys, Model};
-use self::passes::{Job, Outcome, Pass, Run};
+use self::passes::{Job, Pass, Report, Run};
 use self::propose::Made;
 use self::script::Script;
 use crate::knowledge::space::Space;
 use crate::text::counted;
 use crate::vault::view::View;
-use crate::{Caller, Error, Filter, Id, Item, Result};
+use crate::{Caller, Error, Filter, Item, Result};
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -77,7 +77,10 @@ impl Caller {
                 estimate(&self.view(&filter)?, &space, model, options.since, &mut compiled)?;
             } else if !self.read(&filter, |view| view.unread(space.id, model.is_some(), options.since))?.is_empty() {
                 let run = Run::new(&self.vault, &space, Job::Compile, !self.is_person())?;
-                compiled.passes.push(pass(run, model, options.since, &mut proposals, &mut compiled.notices)?);
+                let (pass, report) = pass(run, model, options.since)?;
+                compiled.passes.push(pass);
+                proposals.extend(report.proposals);
+                compiled.notices.extend(report.notices);
             }
         }
         let found = self.read(&filter, |view| view.found(proposals.iter().copied()))?;
@@ -99,22 +102,26 @@ impl Caller {
 }
 
 /// One pass over the run's space.
-pub(crate) fn pass(
-    run: Run,
-    model: Option<&Model>,
-    since: Option<Timestamp>,
-    proposals: &mut Vec<Id>,
-    notices: &mut Vec<String>,
-) -> Result<Pass> {
+pub(crate) fn pass(run: Run, model: Option<&Model>, since: Option<Timestamp>) -> Result<(Pass, Report)> {
     run.record(|run| {
-        let Some(model) = model else { return Ok(by_rules::compile(run, since, proposals)?) };
-        let mut reader = Reader::new(&run.kept.view(&Filter::default())?, model)?;
-        let outcome: Result<Outcome, _> = reader.compile(run, since);
-        proposals.append(&mut reader.proposals);
-        if reader.dropped > 0 {
-            let dropped = counted(reader.dropped, "suggestion");
-            notices.push(format!("Dropped {dropped} of the model's that the conversation's words do not bear out."));
-        }
+        let mut made = Made::default();
+        let outcome = match model {
+            Some(model) => by_model::compile(run, model, since, &mut made),
+            None => by_rules::compile(run, since, &mut made).map_err(Into::into),
+        };
+        let (dropped, unwanted) = (counted(made.unfounded, "suggestion"), counted(made.unwanted, "claim"));
+        let notices = [
+            (
+                made.unfounded,
+                format!("Dropped {dropped} of the model's that the conversation's words do not bear out."),
+            ),
+            (
+                made.unwanted,
+                format!("Left out {unwanted} like what you have rejected. `kept remember` keeps one anyway."),
+            ),
+        ];
+        run.report.notices = notices.into_iter().filter(|(count, _)| *count > 0).map(|(_, notice)| notice).collect();
+        (run.report.proposals, run.tally.pass.citations) = (made.proposals, made.citations);
         outcome
     })
 }
@@ -136,12 +143,4 @@ fn estimate(
         }
     }
     Ok(())
-}
-
-impl Run {
-    fn count(&mut self, made: Made, proposals: &mut Vec<Id>) {
-        self.pass.proposals += made.proposals.len();
-        self.pass.citations += made.citations;
-        proposals.extend(made.proposals);
-    }
 }

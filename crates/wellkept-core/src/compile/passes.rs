@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Instant;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -20,7 +21,7 @@ const PASSES_KEPT: usize = 500;
 const FAILURES_BORNE: usize = 3;
 
 vocabulary! {
-    pub enum Job { Compile, Sleep }
+    pub enum Job { Import, Embed, Compile, Sleep }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,11 +52,11 @@ impl fmt::Display for Outcome {
     }
 }
 
-/// One run of the compiler or of sleep over one space.
+/// One run of a job: compiling or sleep in one space, or importing or embedding for them all.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pass {
-    /// The space's name, which is not stored with the rest.
+    /// The space's name, if it was for one. It is not stored with the rest.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub space: String,
     pub job: Job,
@@ -67,13 +68,16 @@ pub struct Pass {
     pub citations: usize,
     /// Pages written or removed.
     pub pages: usize,
+    /// Turns imported, or texts embedded.
+    pub taken_in: usize,
     pub tokens: u64,
+    pub milliseconds: u64,
     /// The failure in full, for whoever ran the pass. It is not stored.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
 }
 
-/// One space's record.
+/// One space's record, or with no space the vault's own.
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Log {
     /// The oldest first.
@@ -84,7 +88,7 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    pub(crate) fn read(files: &Files, space: Id) -> Result<Self> {
+    pub(crate) fn read(files: &Files, space: Option<Id>) -> Result<Self> {
         let mut log: Self = files.read_state(&file(space))?;
         let is_unfinished = log.passes.last().is_some_and(|pass| pass.outcome == Outcome::Running);
         if is_unfinished && files.try_lock(&lock(space))?.is_some() {
@@ -103,38 +107,47 @@ impl Log {
         self.passes.iter().rfind(|pass| pass.job == job)
     }
 
+    /// The latest pass of each job that has stopped.
+    pub(crate) fn stoppages(&self) -> impl Iterator<Item = &Pass> {
+        self.failures.keys().filter(|job| self.is_stopped(**job)).filter_map(|job| self.latest(*job))
+    }
+
+    /// Lets the jobs that have stopped go on.
+    pub(crate) fn forgive(files: &Files, space: Option<&Space>) -> Result<()> {
+        let id = space.map(|space| space.id);
+        if Self::read(files, id)?.stoppages().next().is_none() {
+            return Ok(());
+        }
+        let (_lock, log): (_, Self) = (take_lock(files, space)?, files.read_state(&file(id))?);
+        files.write_state(&file(id), &Self { failures: BTreeMap::new(), ..log })
+    }
+
     /// Whether the job has failed so often that it no longer runs unattended.
     pub(crate) fn is_stopped(&self, job: Job) -> bool {
         let is_running = self.latest(job).is_some_and(|pass| pass.outcome == Outcome::Running);
         !is_running && self.failures.get(&job).is_some_and(|failures| *failures >= FAILURES_BORNE)
     }
-
-    pub(crate) fn forgive(files: &Files, space: &Space) -> Result<()> {
-        let _lock = take_lock(files, space)?;
-        let log: Self = files.read_state(&file(space.id))?;
-        files.write_state(&file(space.id), &Self { failures: BTreeMap::new(), ..log })
-    }
 }
 
 /// A pass in progress. While it lasts, no other runs in its space; the vault's own lock is not held.
-pub(crate) struct Run {
-    /// The handle that unattended work has, which can only propose.
-    pub kept: Caller,
-    pub space: Space,
+pub(crate) struct Tally {
     pub pass: Pass,
     pub log: Log,
+    files: Files,
+    space: Option<Id>,
     day: Date,
+    began: Instant,
     _lock: Lock,
 }
 
-impl Run {
-    /// Takes the space. Nothing is on record until the run is started.
-    pub(crate) fn new(vault: &Vault, space: &Space, job: Job, unattended: bool) -> Result<Self> {
-        let _lock = take_lock(&vault.files, space)?;
-        let mut log: Log = vault.files.read_state(&file(space.id))?;
+impl Tally {
+    /// Takes the space. Nothing is on record until the pass begins.
+    pub(crate) fn new(vault: &Vault, space: Option<&Space>, job: Job, unattended: bool) -> Result<Self> {
+        let (_lock, id) = (take_lock(&vault.files, space)?, space.map(|space| space.id));
+        let mut log: Log = vault.files.read_state(&file(id))?;
         log.mark_interrupted();
         let pass = Pass {
-            space: String::new(),
+            space: space.map(|space| space.name.clone()).unwrap_or_default(),
             job,
             started: vault.clock.instant(),
             unattended,
@@ -142,20 +155,24 @@ impl Run {
             proposals: 0,
             citations: 0,
             pages: 0,
+            taken_in: 0,
             tokens: 0,
+            milliseconds: 0,
             failure: None,
         };
-        let (kept, day) = (vault.caller(Actor::Kept, None), vault.clock.now().date());
-        Ok(Self { kept, space: space.clone(), pass, log, day, _lock })
+        let (files, day) = (vault.files.clone(), vault.clock.now().date());
+        Ok(Self { pass, log, files, space: id, day, began: Instant::now(), _lock })
     }
 
-    /// Does the work, with a record before it and after it.
-    pub(crate) fn record(mut self, work: impl FnOnce(&mut Self) -> Result<Outcome, Failure>) -> Result<Pass> {
+    pub(crate) fn begin(&mut self) -> Result<()> {
         *self.log.failures.entry(self.pass.job).or_default() += 1;
         self.log.passes.drain(..self.log.passes.len().saturating_sub(PASSES_KEPT - 1));
         self.log.passes.push(self.pass.clone());
-        self.save()?;
-        let (outcome, failure) = match work(&mut self) {
+        self.save()
+    }
+
+    pub(crate) fn end(mut self, ending: Result<Outcome, Failure>) -> Result<Pass> {
+        let (outcome, failure) = match ending {
             Ok(outcome) => (outcome, None),
             Err(Failure { fault: Fault::Cap, .. }) => (Outcome::Capped, None),
             Err(failure) => (Outcome::Failed(failure.fault), Some(failure.to_string())),
@@ -165,7 +182,7 @@ impl Run {
             self.log.failures.remove(&self.pass.job);
         }
         self.save()?;
-        Ok(Pass { space: self.space.name, failure, ..self.pass })
+        Ok(Pass { failure, ..self.pass })
     }
 
     /// Records `tokens` in place of the `estimate` that was recorded for the same request.
@@ -177,9 +194,41 @@ impl Run {
     }
 
     fn save(&mut self) -> Result<()> {
+        self.pass.milliseconds = self.began.elapsed().as_millis() as u64;
         self.log.passes.pop();
-        self.log.passes.push(self.pass.clone());
-        self.kept.files().write_state(&file(self.space.id), &self.log)
+        self.log.passes.push(Pass { space: String::new(), ..self.pass.clone() });
+        self.files.write_state(&file(self.space), &self.log)
+    }
+}
+
+/// A pass over one space.
+pub(crate) struct Run {
+    /// The handle that unattended work has, which can only propose.
+    pub kept: Caller,
+    pub space: Space,
+    pub tally: Tally,
+    /// What whoever ran the pass is to be told.
+    pub report: Report,
+}
+
+#[derive(Default)]
+pub(crate) struct Report {
+    pub proposals: Vec<Id>,
+    pub notices: Vec<String>,
+}
+
+impl Run {
+    pub(crate) fn new(vault: &Vault, space: &Space, job: Job, unattended: bool) -> Result<Self> {
+        let (kept, tally) = (vault.caller(Actor::Kept, None), Tally::new(vault, Some(space), job, unattended)?);
+        Ok(Self { kept, space: space.clone(), tally, report: Report::default() })
+    }
+
+    /// Does the work, with a record before it and after it.
+    pub(crate) fn record(mut self, work: impl FnOnce(&mut Self) -> Result<Outcome, Failure>) -> Result<(Pass, Report)> {
+        self.tally.begin()?;
+        let ending = work(&mut self);
+        self.tally.pass.proposals = self.report.proposals.len();
+        Ok((self.tally.end(ending)?, self.report))
     }
 }
 
@@ -198,15 +247,18 @@ pub(crate) fn spent_today(vault: &Vault) -> Result<u64> {
     Ok(spending(&vault.files)?.get(&vault.clock.now().date()).copied().unwrap_or_default())
 }
 
-fn take_lock(files: &Files, space: &Space) -> Result<Lock> {
-    let busy = || format!("a pass is running in the space {}. Try again when it has finished.", space.name);
-    files.try_lock(&lock(space.id))?.ok_or_else(|| Error::Refused(busy()))
+fn take_lock(files: &Files, space: Option<&Space>) -> Result<Lock> {
+    let busy = || {
+        let place = space.map(|space| format!(" in the space {}", space.name)).unwrap_or_default();
+        Error::Refused(format!("a pass is running{place}. Try again when it has finished."))
+    };
+    files.try_lock(&lock(space.map(|space| space.id)))?.ok_or_else(busy)
 }
 
-fn file(space: Id) -> String {
-    format!("{FOLDER}/{space}.json")
+fn file(space: Option<Id>) -> String {
+    format!("{FOLDER}/{}.json", space.map_or("vault".to_owned(), |space| space.to_string()))
 }
 
-fn lock(space: Id) -> String {
-    format!("{FOLDER}/{space}.lock")
+fn lock(space: Option<Id>) -> String {
+    format!("{}.lock", file(space))
 }

@@ -24,6 +24,13 @@ pub(super) struct Candidate {
     pub bearing: Option<(Bearing, Id)>,
 }
 
+impl Candidate {
+    pub(super) fn held_as(&self, id: Id, claim: Claim) -> Held {
+        let (kind, project, cites) = (self.kind, self.project, vec![self.quote]);
+        Held { id, kind, standing: Standing::Proposed, project, is_closed: false, cites, claim }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(ascii_case_insensitive)]
 pub(super) enum Bearing {
@@ -38,6 +45,18 @@ pub(super) enum Bearing {
 pub(super) struct Made {
     pub proposals: Vec<Id>,
     pub citations: usize,
+    /// Claims that were left out for being like one that the person rejected.
+    pub unwanted: usize,
+    /// A model's suggestions whose quote or claim did not pass the checks.
+    pub unfounded: usize,
+}
+
+impl Made {
+    pub(super) fn add(&mut self, more: Self) {
+        self.proposals.extend(more.proposals);
+        self.citations += more.citations;
+        self.unwanted += more.unwanted;
+    }
 }
 
 pub(super) struct Proposer<'a> {
@@ -126,9 +145,9 @@ impl<'a> Proposer<'a> {
             return Ok(Some(seen));
         }
         let announced = announces_change(&self.view.quote(candidate.quote)?);
-        let mut rivals = like.iter().filter(|(_, held)| held.standing == Standing::Accepted && !held.is_closed);
-        let bearing = rivals.find_map(|(likeness, held)| match likeness {
-            _ if (held.kind == Kind::Thread) != (candidate.kind == Kind::Thread) => None,
+        let is_rival = |held: &Held| (held.kind == Kind::Thread) == (candidate.kind == Kind::Thread) && !held.is_closed;
+        let rivals = |standing| like.iter().filter(move |(_, held)| held.standing == standing && is_rival(held));
+        let bearing = rivals(Standing::Accepted).find_map(|(likeness, held)| match likeness {
             _ if announced || held.kind == Kind::Thread => Some((Bearing::Replaces, held.id)),
             Likeness::Fuller => Some((Bearing::Replaces, held.id)),
             Likeness::Opposed | Likeness::Varied => Some((Bearing::Conflicts, held.id)),
@@ -136,7 +155,12 @@ impl<'a> Proposer<'a> {
         });
         // A thread that comes up again in other words is updated, not doubled.
         let updated = || self.thread_touched(claim, candidate.project).filter(|_| candidate.kind == Kind::Thread);
-        Ok(bearing.or_else(|| Some((Bearing::Replaces, updated()?))))
+        // A proposal cannot be superseded, but the person should see the two side by side.
+        let contradicted = rivals(Standing::Proposed).find(|(likeness, held)| {
+            matches!(likeness, Likeness::Opposed | Likeness::Varied) && !self.made.proposals.contains(&held.id)
+        });
+        let conflict = contradicted.map(|(_, held)| (Bearing::Conflicts, held.id));
+        Ok(bearing.or_else(|| Some((Bearing::Replaces, updated()?))).or(conflict))
     }
 
     /// Whether the person has said it anew since the note ended, which is a change of mind and no repeat.
@@ -158,6 +182,8 @@ impl<'a> Proposer<'a> {
 
     /// Only the person's words are added: an assistant may be repeating what it recalled.
     fn cite(&mut self, note: Id, candidate: &Candidate) -> Result<()> {
+        self.made.unwanted +=
+            usize::from(self.view.entry(note)?.is_some_and(|entry| entry.decided == Standing::Rejected));
         let stands = |held: &&mut Held| matches!(held.standing, Standing::Accepted | Standing::Proposed);
         let Some(held) = self.known.notes.iter_mut().find(|held| held.id == note).filter(stands) else { return Ok(()) };
         if candidate.by_person && held.cites.iter().all(|cited| cited.id != candidate.quote.id) {
@@ -214,8 +240,7 @@ impl<'a> Proposer<'a> {
         };
         draft.details.rationale.clone_from(&candidate.rationale);
         let id = self.view.add_draft(self.batch, &draft)?;
-        let (kind, project, cites) = (candidate.kind, candidate.project, vec![candidate.quote]);
-        self.known.add(Held { id, kind, standing: Standing::Proposed, project, is_closed: false, cites, claim });
+        self.known.add(candidate.held_as(id, claim));
         self.made.proposals.push(id);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::brief::{Ask, Brief, Work};
-use super::excerpt::Focus;
+use super::focus::Focus;
 use super::journal::Occasion;
 use super::judge::{Candidate, Judge, LEADING_NOTES, NARROW_FLOOR, depth};
 use super::lines::{Resolution, quoted};

@@ -1,8 +1,6 @@
 //! Handing work to another agent. A delegation is an open thread that carries a grant, so the person accepts, closes,
 //! revokes and forgets it like any note.
 
-use std::borrow::Cow;
-
 use jiff::{SignedDuration, Timestamp};
 
 use super::brief::{Ask, Brief};
@@ -252,25 +250,5 @@ impl View<'_> {
             format!("Stop: {}", quoted(&terms.stop)),
         ];
         Ok(lines.join("\n"))
-    }
-
-    /// Under a grant every draft is a return. A return to a delegation is also attached to its object.
-    pub(crate) fn as_return<'d>(&self, draft: &'d Draft) -> Result<Cow<'d, Draft>> {
-        let named = draft.relations.iter().filter(|(relation, _)| *relation == Relation::ReturnedTo);
-        let named = named.filter_map(|(_, to)| self.entry_at(to).ok()).map(|(entry, _)| entry);
-        let granted = self.caller.grant.map(|grant| self.entry(grant)).transpose()?.flatten();
-        let Some((entry, terms)) =
-            granted.into_iter().chain(named).find_map(|entry| Some((entry, entry.note.details.delegation.as_ref()?)))
-        else {
-            return Ok(Cow::Borrowed(draft));
-        };
-        let mut draft =
-            Draft { kind: Some(Kind::Return), space: Some(entry.space.to_string()), everywhere: true, ..draft.clone() };
-        draft.project = entry.note.project.as_ref().map(|project| project.key.clone());
-        draft.relations.retain(|(relation, _)| !matches!(relation, Relation::ReturnedTo | Relation::Supersedes));
-        let objects =
-            [entry.id()].into_iter().chain(terms.about.filter(|about| self.may_read(*about).unwrap_or(false)));
-        draft.relations.extend(objects.map(|id| (Relation::ReturnedTo, id.to_string())));
-        Ok(Cow::Owned(draft))
     }
 }

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use jiff::Timestamp;
 
-use super::excerpt::Focus;
+use super::focus::Focus;
 use crate::inert::defused;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::entry::SOMEONE_SHARING;

@@ -7,8 +7,8 @@ pub(crate) mod brief;
 mod context;
 pub(crate) mod delegation;
 mod digest;
-mod excerpt;
 pub(crate) mod export;
+mod focus;
 mod former;
 pub(crate) mod inject;
 pub(crate) mod journal;
@@ -19,6 +19,6 @@ mod offer;
 mod resume;
 mod resumption;
 mod sheet;
-pub(crate) mod tokens;
+
 pub(crate) mod triggers;
 mod wording;

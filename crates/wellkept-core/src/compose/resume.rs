@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::brief::{Ask, Brief, Omitted};
-use super::excerpt::Focus;
+use super::focus::Focus;
 use super::former::Former;
 use super::inject::Settings;
 use super::journal::Occasion;

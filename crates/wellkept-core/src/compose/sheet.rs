@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::brief::{Brief, BriefSection, Omitted, Verdict};
-use super::excerpt::Focus;
+use super::focus::Focus;
 use super::lines::{Pen, Resolution, Written};
 use super::offer::{Left, Offer, Section};
-use super::tokens::estimate_tokens;
 use crate::id::Noun;
 use crate::knowledge::entry::Entry;
+use crate::language::tokens::estimate_tokens;
 use crate::vault::view::View;
 use crate::{Citation, Error, Flag, Id, Item, Kind, Result, Standing, counted};
 

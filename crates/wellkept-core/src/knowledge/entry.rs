@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::note::{Attention, Kind, Note, Standing};
+use crate::id::Noun;
 use crate::store::body::{Seal, Shelf};
 use crate::store::receipt::{Actor, Cause, Ending, How, Step};
 use crate::{Citation, Id};
@@ -267,6 +268,31 @@ impl Entry {
     pub(crate) fn cites(&self) -> impl Iterator<Item = Citation> {
         let added = self.added_cites.iter().filter(|citation| !self.note.cites.contains(citation));
         self.note.cites.iter().chain(added).copied()
+    }
+
+    /// Whether it belongs on pages. Sleep's own proposals do not, or each pass would have more to say of the last.
+    pub(crate) fn is_filed(&self) -> bool {
+        let is_own =
+            || self.first().by == Actor::Kept && self.note.cites.iter().all(|cited| cited.id.noun() == Noun::Note);
+        let counts = match self.decided {
+            Standing::Proposed => !is_own(),
+            decided => decided != Standing::Rejected && !self.withdrawn,
+        };
+        counts && self.note.motion.is_none()
+    }
+
+    /// How much it would cost not to know this. How often it was said does not count.
+    pub(crate) fn importance(&self) -> f32 {
+        let details = &self.note.details;
+        let of_kind = match self.note.kind {
+            Kind::Instruction => 4.0,
+            Kind::Decision | Kind::Preference => 3.0,
+            Kind::Thread | Kind::Plan => 2.5,
+            Kind::Fact => 2.0,
+            _ => 1.0,
+        };
+        let bonuses = [self.decided == Standing::Accepted, details.rationale.is_some(), !details.dissent.is_empty()];
+        of_kind + 0.5 * bonuses.into_iter().filter(|applies| *applies).count() as f32
     }
 
     pub(crate) fn is_revised(&self) -> bool {

@@ -32,6 +32,12 @@ pub(crate) fn is_stop_word(term: &str) -> bool {
     TERMS.contains(term)
 }
 
+/// Whether it is a word that texts share without being about the same thing.
+pub(crate) fn is_everyday(term: &str) -> bool {
+    static TERMS: LazyLock<FxHashSet<String>> = LazyLock::new(|| terms_of(include_str!("everyday.txt")));
+    TERMS.contains(term)
+}
+
 pub(crate) fn tells_time(term: &str) -> bool {
     static TERMS: LazyLock<FxHashSet<String>> = LazyLock::new(|| terms_of(TIME_WORDS));
     TERMS.contains(term)

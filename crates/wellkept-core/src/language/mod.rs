@@ -1,4 +1,5 @@
-//! Words: how text becomes terms, and the little that is known of English.
+//! Words: how text becomes terms and tokens, and the little that is known of English.
 
 pub(crate) mod english;
 pub(crate) mod terms;
+pub(crate) mod tokens;

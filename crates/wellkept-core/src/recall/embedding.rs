@@ -8,13 +8,13 @@ use cpu_time::ProcessTime;
 use serde::Serialize;
 use wellkept_encoder::Quantised;
 
-use super::models::Model;
 use super::scope::Scope;
 use crate::cache::rows::{Run, Voice};
 use crate::cache::texts::{self, Text};
 use crate::cache::vectors::{self, Slot, Vectors};
 use crate::cache::words::Words;
 use crate::vault::change::Change;
+use crate::vault::models::Model;
 use crate::vault::view::View;
 use crate::{Caller, Filter, Person, Result};
 

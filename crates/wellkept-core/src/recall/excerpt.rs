@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::clues::Clue;
 use crate::language::terms::Analyser;
+use crate::text::sentence_start;
 
 const BYTES: usize = 320;
 /// How much is shown before the first match when no sentence begins nearer.
@@ -45,7 +46,7 @@ impl<'a> Matches<'a> {
     pub(super) fn window(&self, text: &str, closest: Option<Range<usize>>) -> Range<usize> {
         let richest = (0..self.found.len()).rev().map(|first| self.stretch(first)).max_by(|a, b| a.1.total_cmp(&b.1));
         let focus = richest.filter(|(_, share)| *share > 0.25 || closest.is_none());
-        let start = focus.map(|(focus, _)| sentence_start(text, focus)).or(closest.map(|sentence| sentence.start));
+        let start = focus.map(|(focus, _)| lead_in(text, focus)).or(closest.map(|sentence| sentence.start));
         let start = start.unwrap_or(0).min(text.len().saturating_sub(BYTES));
         start..start + BYTES
     }
@@ -64,8 +65,7 @@ impl<'a> Matches<'a> {
     }
 }
 
-fn sentence_start(text: &str, focus: usize) -> usize {
+fn lead_in(text: &str, focus: usize) -> usize {
     let from = text.ceil_char_boundary(focus.saturating_sub(LEAD));
-    let ends = ["\n", ". ", "? ", "! ", "。"].iter().filter_map(|end| Some(text[from..focus].rfind(end)? + end.len()));
-    from + ends.max().unwrap_or(0)
+    sentence_start(text, from..focus).unwrap_or(from)
 }

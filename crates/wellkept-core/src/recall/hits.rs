@@ -6,7 +6,7 @@ use super::embedding::sentences;
 use super::excerpt::Matches;
 use super::rank::{Candidate, Ranking};
 use super::search::{Manner, Query};
-use super::signals::Explanation;
+use crate::Explanation;
 use crate::language::terms::Analyser;
 use crate::vault::view::View;
 use crate::{Citation, Error, Item, ItemType, Result, Standing};

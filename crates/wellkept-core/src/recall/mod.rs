@@ -10,13 +10,14 @@ pub(crate) mod embedding;
 mod excerpt;
 mod hits;
 mod meaning;
-pub(crate) mod models;
-pub(crate) mod neighbourhood;
+
+mod neighbourhood;
 pub(crate) mod question;
 mod rank;
 mod scope;
 pub(crate) mod search;
 mod sieve;
-pub(crate) mod signals;
+mod signals;
 mod spelling;
+pub(crate) mod tiers;
 pub(crate) mod usage;

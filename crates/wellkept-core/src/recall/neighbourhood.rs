@@ -1,20 +1,9 @@
 //! The notes that are connected with a hit.
 
-use serde::Serialize;
-
 use crate::vault::view::View;
-use crate::{Citation, Item, Relation, Result, Standing};
+use crate::{Connection, Item, Relation, Result, Standing};
 
 const MOST_FOR_A_HIT: usize = 3;
-
-/// Why something is among the results that was not found for its own sake. Read it as: `from` `relation` `to`.
-#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
-#[non_exhaustive]
-pub struct Connection {
-    pub from: Citation,
-    pub relation: Relation,
-    pub to: Citation,
-}
 
 impl View<'_> {
     /// What disputes the hit comes first, since it must not be relied on without that.

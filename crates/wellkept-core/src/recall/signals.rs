@@ -1,6 +1,6 @@
 //! The formula: how well a row matches, times how likely a row of its kind is to be the one wanted.
 
-use serde::Serialize;
+use crate::{Explanation, Reason};
 
 /// How well a row matches. Each is from 0 to about 1.
 #[derive(Clone, Copy, Default)]
@@ -74,24 +74,6 @@ impl Merit {
     pub(super) fn factor(&self) -> f32 {
         self.parts().iter().map(|(_, factor)| factor).product()
     }
-}
-
-/// Why a hit ranks where it does: its score is the sum of the points, times each factor.
-#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
-#[non_exhaustive]
-pub struct Explanation {
-    pub score: f32,
-    /// The words of the question that are in the hit itself.
-    pub matched: Vec<String>,
-    pub points: Vec<Reason>,
-    pub factors: Vec<Reason>,
-}
-
-#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
-#[non_exhaustive]
-pub struct Reason {
-    pub name: &'static str,
-    pub value: f32,
 }
 
 impl Explanation {

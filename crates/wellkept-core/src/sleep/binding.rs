@@ -5,27 +5,27 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::is_filed;
 use super::narrative::Narrative;
 use super::subjects::Founded;
-use super::tiers::Tier;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::space::Space;
+use crate::recall::tiers::Tier;
 use crate::store::files::Files;
+use crate::vault::pages::folder;
 use crate::vault::view::View;
 use crate::{Attention, Id, Result, Standing};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Binding {
-    pub subjects: Founded,
+pub(crate) struct Binding {
+    pub(super) subjects: Founded,
     /// By the page's name within the folder.
-    pub leaves: BTreeMap<String, Leaf>,
-    pub narratives: BTreeMap<String, Narrative>,
+    pub(super) leaves: BTreeMap<String, Leaf>,
+    pub(super) narratives: BTreeMap<String, Narrative>,
     /// Each note as the pages show it.
-    pub folded: BTreeMap<Id, State>,
+    pub(super) folded: BTreeMap<Id, State>,
     /// The recall index, which is drawn up again when notes change or are used, and not as time passes.
-    pub tiers: Vec<(Tier, Id)>,
-    pub uses: usize,
+    pub(super) tiers: Vec<(Tier, Id)>,
+    pub(super) uses: usize,
 }
 
 /// One page as it was written.
@@ -57,23 +57,19 @@ impl State {
     }
 }
 
-pub(super) fn folder(space: &Space) -> String {
-    format!("{}/pages", space.folder())
-}
-
 impl Binding {
     pub(super) fn file(space: &Space) -> String {
         format!("{}/.binding.json", folder(space))
     }
 
-    pub(super) fn read(files: &Files, space: &Space) -> Result<Self> {
+    pub(crate) fn read(files: &Files, space: &Space) -> Result<Self> {
         files.read_state(&Self::file(space))
     }
 
     /// Since when each note has waited that the pages lack, or show as it no longer is.
-    pub(super) fn waiting(&self, view: &View<'_>, space: &Space) -> Result<Vec<Timestamp>> {
+    pub(crate) fn waiting(&self, view: &View<'_>, space: &Space) -> Result<Vec<Timestamp>> {
         let is_waiting = |entry: &&Entry| {
-            let present = (entry.space == space.id && is_filed(entry)).then(|| State::of(entry, view.now));
+            let present = (entry.space == space.id && entry.is_filed()).then(|| State::of(entry, view.now));
             self.folded.get(&entry.id()) != present.as_ref()
         };
         let graph = view.graph()?;

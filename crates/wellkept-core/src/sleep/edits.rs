@@ -6,12 +6,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::binding::Leaf;
-use super::pages::OnDisk;
 use super::sheet::{PARTICULARS, unescaped};
 use crate::id::fingerprint;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::space::Space;
 use crate::vault::change::Batch;
+use crate::vault::pages::OnDisk;
 use crate::vault::view::View;
 use crate::{Attention, Basis, Draft, Id, Motion, PageKind, Relation, Result};
 

@@ -7,16 +7,15 @@ use jiff::civil::Date;
 use rustc_hash::FxHashMap;
 
 use super::binding::{Binding, State};
-use super::is_filed;
-use super::sheet::{PageKind, Pen, Sheet, inert};
+use super::sheet::{Pen, Sheet, inert};
 use super::subjects::{self, Subject};
-use super::tiers::{Tier, importance};
 use crate::knowledge::entry::Entry;
 use crate::knowledge::note::slug;
 use crate::knowledge::space::Space;
+use crate::recall::tiers::Tier;
 use crate::recall::usage::Usage;
 use crate::vault::view::View;
-use crate::{Attention, Id, Kind, Result, Standing, counted};
+use crate::{Attention, Id, Kind, PageKind, Result, Standing, counted};
 
 const MOST_RELATED: usize = 6;
 const HIGHLIGHTS: usize = 12;
@@ -35,7 +34,7 @@ pub(super) struct Layout<'a> {
 impl View<'_> {
     /// The notes that pages are made from, the oldest first.
     pub(super) fn filed(&self, space: &Space) -> Result<Vec<&Entry>> {
-        let mut notes: Vec<&Entry> = self.entries_in(space.id)?.filter(|entry| is_filed(entry)).collect();
+        let mut notes: Vec<&Entry> = self.entries_in(space.id)?.filter(|entry| entry.is_filed()).collect();
         notes.retain(|entry| self.is_sound(&entry.shelf, entry.seal));
         notes.sort_by_key(|entry| (entry.note.start(), entry.first().counter));
         Ok(notes)
@@ -52,7 +51,7 @@ impl View<'_> {
 /// Every page of the space. The binding is brought up to date with its subjects, notes and tiers.
 pub(super) fn sheets<'a>(pen: &'a Pen<'a>, space: &Space, binding: &mut Binding) -> Result<Vec<Sheet<'a>>> {
     let (view, notes) = (pen.view, pen.view.filed(space)?);
-    let filed = view.entries_in(space.id)?.filter(|entry| is_filed(entry));
+    let filed = view.entries_in(space.id)?.filter(|entry| entry.is_filed());
     let folded: BTreeMap<Id, State> = filed.map(|entry| (entry.id(), State::of(entry, view.now))).collect();
     let uses = Usage::read(view)?.count();
     if !folded.is_empty() && binding.uses != uses || binding.folded != folded {
@@ -244,7 +243,7 @@ impl<'a> Layout<'a> {
                 && view.concerns(entry).is_ok_and(|concerns| concerns.is_empty())
         };
         let mut sources: Vec<&Entry> = notes.iter().copied().rev().filter(is_sure).collect();
-        sources.sort_by(|a, b| importance(b).total_cmp(&importance(a)));
+        sources.sort_by(|a, b| b.importance().total_cmp(&a.importance()));
         sources
     }
 

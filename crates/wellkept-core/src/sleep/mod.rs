@@ -2,17 +2,16 @@
 //!
 //! It works as [`Actor::Kept`], so it cannot change or discard an accepted note.
 
-mod binding;
-pub(crate) mod controls;
+pub(crate) mod binding;
+
 mod edits;
 mod layout;
 pub(crate) mod narrative;
 pub(crate) mod pages;
-pub(crate) mod schedule;
-pub(crate) mod sheet;
+
+mod sheet;
 mod subjects;
 mod tidy;
-pub(crate) mod tiers;
 
 use std::collections::BTreeMap;
 
@@ -21,13 +20,12 @@ use serde::Serialize;
 use self::pages::Edited;
 use crate::compile::model::fault::{Failure, Fault};
 use crate::compile::model::{Keys, Model};
-use crate::compile::passes::{Job, Outcome, Pass, Run};
-use crate::id::Noun;
-use crate::knowledge::entry::Entry;
+use crate::compile::passes::{Job, Outcome, Pass, Report, Run};
+
 use crate::store::receipt::Actor;
 use crate::store::settings;
 use crate::vault::change::Change;
-use crate::{Caller, Filter, Id, Item, Result, Standing};
+use crate::{Caller, Filter, Item, Result};
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -51,7 +49,10 @@ impl Caller {
         for space in spaces {
             let model = model.as_ref().filter(|_| self.is_person() || space.upkeep.unattended_model);
             let run = Run::new(&self.vault, &space, Job::Sleep, !self.is_person())?;
-            slept.passes.push(pass(run, model, &mut proposals, &mut slept.notices)?);
+            let (pass, report) = pass(run, model)?;
+            slept.passes.push(pass);
+            proposals.extend(report.proposals);
+            slept.notices.extend(report.notices);
         }
         let found = self.read(&filter, |view| view.found(proposals.iter().copied()))?;
         slept.items = found.items;
@@ -60,12 +61,12 @@ impl Caller {
     }
 }
 
-fn pass(run: Run, model: Option<&Model>, proposals: &mut Vec<Id>, notices: &mut Vec<String>) -> Result<Pass> {
+pub(crate) fn pass(run: Run, model: Option<&Model>) -> Result<(Pass, Report)> {
     run.record(|run| {
         let mut narratives = BTreeMap::new();
         let narrated = match model.map_or(Ok(()), |model| narrative::write(run, model, &mut narratives)) {
             Err(Failure { fault: Fault::NotAllowed, detail }) => {
-                notices.push(format!("Pages were written without a model: {detail}"));
+                run.report.notices.push(format!("Pages were written without a model: {detail}"));
                 Ok(())
             }
             narrated => narrated,
@@ -79,20 +80,8 @@ fn pass(run: Run, model: Option<&Model>, proposals: &mut Vec<Id>, notices: &mut 
         change.finish();
 
         let spared = |page| format!("The page {page} keeps your edit until you have decided on it with `kept review`.");
-        notices.extend(bound.spared.iter().map(spared));
-        (run.pass.pages, run.pass.proposals) = (bound.changed, bound.proposals.len() + tidying.len());
-        proposals.extend(bound.proposals.into_iter().chain(tidying));
+        run.report.notices.extend(bound.spared.iter().map(spared));
+        (run.tally.pass.pages, run.report.proposals) = (bound.changed, [bound.proposals, tidying].concat());
         narrated.map(|()| if is_full { Outcome::QueueFull } else { Outcome::Done })
     })
-}
-
-/// Whether a note belongs on pages. Sleep's own proposals do not, or each pass would have more to say of the last.
-fn is_filed(entry: &Entry) -> bool {
-    let is_own =
-        || entry.first().by == Actor::Kept && entry.note.cites.iter().all(|cited| cited.id.noun() == Noun::Note);
-    let counts = match entry.decided {
-        Standing::Proposed => !is_own(),
-        decided => decided != Standing::Rejected && !entry.withdrawn,
-    };
-    counts && entry.note.motion.is_none()
 }

@@ -1,64 +1,19 @@
-//! The folder of pages: reading it, writing it, and checking it.
+//! Writing a space's pages, and checking them.
 
 use std::collections::{BTreeMap, HashSet};
 
-use serde::Serialize;
-
-use super::binding::{Binding, Leaf, State, folder};
+use super::binding::{Binding, Leaf, State};
 use super::edits::{line_key, take_in};
 use super::layout::sheets;
 use super::narrative::Narrative;
-use super::sheet::{PageKind, Pen, seal};
-use crate::knowledge::markdown;
+use super::sheet::Pen;
 use crate::knowledge::space::Space;
-use crate::store::files::{Files, to_json};
+use crate::store::files::to_json;
 use crate::store::receipt::Actor;
 use crate::vault::change::{Batch, Change};
+use crate::vault::pages::{OnDisk, UNFINISHED, folder, on_disk};
 use crate::vault::view::View;
-use crate::{Filter, Id, Item, ItemType, Person, Problem, Result, Standing};
-
-/// A page as it is on disk. It is made from notes, and is a source for nothing.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Page {
-    pub id: Id,
-    /// Its file within the space's `pages/`.
-    pub name: String,
-    pub title: String,
-    pub kind: PageKind,
-    /// Markdown, with relative links to other pages and to notes.
-    pub text: String,
-}
-
-/// A Markdown file in the folder, which need not be one of ours.
-pub(super) struct OnDisk {
-    bytes: Vec<u8>,
-    id: Option<Id>,
-    pub title: Option<String>,
-    pub kind: Option<PageKind>,
-    pub text: String,
-    /// It is as we wrote it, at some time.
-    is_intact: bool,
-}
-
-impl OnDisk {
-    fn parse(bytes: Vec<u8>) -> Self {
-        let (fields, text) = markdown::split(&bytes)
-            .unwrap_or_else(|_| (Default::default(), String::from_utf8_lossy(&bytes).into_owned()));
-        let field = |name: &str| fields.get(name).cloned().map(markdown::text);
-        let (id, kind) =
-            (field("page").and_then(|id| id.parse().ok()), field("kind").and_then(|kind| kind.parse().ok()));
-        Self { id, kind, title: field("title"), is_intact: field("seal") == Some(seal(&text)), text, bytes }
-    }
-}
-
-fn on_disk(files: &Files, space: &Space) -> Result<BTreeMap<String, OnDisk>> {
-    let (folder, mut pages) = (folder(space), BTreeMap::new());
-    for file in files.walk(&folder)?.into_iter().filter(|file| file.to_ascii_lowercase().ends_with(".md")) {
-        pages.extend(files.read(&file)?.map(|bytes| (file[folder.len() + 1..].to_owned(), OnDisk::parse(bytes))));
-    }
-    Ok(pages)
-}
+use crate::{Id, Problem, Result, Standing};
 
 /// Whether a page with an undecided edit is left as the person wrote it.
 #[derive(Clone, Copy, PartialEq)]
@@ -120,11 +75,23 @@ pub(super) fn bind(
     }
     bound.changed = writes.len() + unwanted.len();
     writes.extend((binding != before).then(|| (Binding::file(space), to_json(&binding).into_bytes())));
+    if bound.changed > 0 {
+        files.publish(&[(UNFINISHED.to_owned(), to_json(&space.id).into_bytes())])?;
+    }
     // Removing comes first, for file systems on which two spellings of a name are one file.
     unwanted.iter().try_for_each(|file| files.remove(file))?;
     files.publish(&writes)?;
     files.sync_folders_of(unwanted.iter().map(String::as_str))?;
-    Ok(bound)
+    files.remove(UNFINISHED).map(|()| bound)
+}
+
+/// Writes the rest of the pages that another process began.
+pub(crate) fn finish(change: &Change<'_>) -> Result<()> {
+    let begun: Option<Id> = change.files().read_state(UNFINISHED)?;
+    match change.catalog.spaces()?.iter().find(|space| Some(space.id) == begun) {
+        Some(space) => bind(change, space, BTreeMap::new(), Edited::Spared).map(drop),
+        None => change.files().remove(UNFINISHED),
+    }
 }
 
 /// The text and the leaf of each page that the space should have.
@@ -203,39 +170,4 @@ pub(crate) fn check(view: &View<'_>) -> Result<Vec<Problem>> {
         }
     }
     Ok(problems)
-}
-
-impl View<'_> {
-    /// Pages show proposals, and may lag behind a note's move to a closed space, so only the person reads them.
-    fn pages(&self, space: &Space) -> Result<Vec<Page>> {
-        let page = |(name, page): (String, OnDisk)| {
-            Some(Page { id: page.id?, name, title: page.title?, kind: page.kind?, text: page.text })
-        };
-        let mut pages: Vec<Page> = match self.caller.is_person() {
-            true => on_disk(self.files(), space)?.into_iter().filter_map(page).collect(),
-            false => Vec::new(),
-        };
-        pages.sort_by_key(|page| page.kind);
-        Ok(pages)
-    }
-
-    /// The pages of the spaces asked for.
-    pub(crate) fn page_items(&self) -> Result<Vec<Item>> {
-        let mut items = Vec::new();
-        for space in self.access.spaces.iter().filter(|space| self.access.selects(space.id, None)) {
-            items.extend(self.pages(space)?.into_iter().map(|page| Item {
-                title: Some(page.title),
-                path: Some(self.files().path(&format!("{}/{}", folder(space), page.name)).display().to_string()),
-                ..Item::new(ItemType::Page, page.id.into(), space.name.clone(), page.text)
-            }));
-        }
-        Ok(items)
-    }
-}
-
-impl Person {
-    /// The index first, then the recall index, the subjects and the history.
-    pub fn pages(&self, space: &str) -> Result<Vec<Page>> {
-        self.read(&Filter::default(), |view| view.pages(view.access.space_named(space)?))
-    }
 }

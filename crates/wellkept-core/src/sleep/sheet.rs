@@ -3,19 +3,15 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 
-use super::binding::folder;
 use super::subjects::OPENING_LETTERS;
-use crate::id::{Noun, fingerprint};
+use crate::id::Noun;
 use crate::knowledge::entry::Entry;
+use crate::knowledge::markdown;
 use crate::knowledge::space::Space;
-use crate::knowledge::{markdown, vocabulary};
+use crate::vault::pages::{PageKind, folder, seal};
 use crate::vault::view::View;
 use crate::vault::working_copy;
 use crate::{Attention, Basis, Id, Result, Standing, shorten, visible};
-
-vocabulary! {
-    pub enum PageKind { Index, Recall, Subject, Unsorted, Month, Year }
-}
 
 /// What stands between a statement and its particulars, by which an edit is traced to its note.
 pub(super) const PARTICULARS: &str = " — *";
@@ -74,10 +70,6 @@ impl Sheet<'_> {
         let front = serde_json::json!({"page": id, "kind": self.kind, "title": self.title, "seal": seal(&text)});
         markdown::join(&front, &text)
     }
-}
-
-pub(super) fn seal(text: &str) -> String {
-    format!("x{:016x}", fingerprint(&[text]))
 }
 
 /// Writes notes onto sheets.

@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::compile::claim::{contraction, is_in};
 use crate::knowledge::entry::Entry;
-use crate::language::english::is_stop_word;
+use crate::language::english::{is_everyday, is_stop_word};
 use crate::language::terms::Analyser;
 use crate::{Kind, Standing};
 
@@ -16,13 +15,6 @@ use crate::{Kind, Standing};
 pub(super) const OPENING_LETTERS: usize = 1000;
 /// A page longer than this does not count as a home for its notes, so finer subjects form beside it.
 const READABLE_PAGE: usize = 40;
-
-/// Everyday words, which notes share without being about the same thing.
-static EVERYDAY: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
-    let mut terms = FxHashSet::default();
-    Analyser::default().terms(include_str!("everyday.txt"), |term, _, _| _ = terms.insert(term.to_owned()));
-    terms
-});
 
 /// The name of each subject that has been founded, by its terms.
 pub(super) type Founded = BTreeMap<String, String>;
@@ -144,7 +136,7 @@ fn telling_words(text: &str, analyser: &mut Analyser, mut each: impl FnMut(&str,
             || !is_name && (written.ends_with("ly") || written.ends_with("ed"))
             || !is_name && follows_actor(before)
             || is_stop_word(term)
-            || EVERYDAY.contains(term)
+            || is_everyday(term)
             || contraction(text, bytes.start).ends_with("n't");
         if previous.replace(position) != Some(position) && !is_filler {
             let sign = if is_name {

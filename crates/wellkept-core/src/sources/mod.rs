@@ -29,8 +29,6 @@ use crate::evidence::redact::redact;
 use crate::evidence::turn::Utterance;
 use crate::{Problem, Result};
 
-/// The tags around everything that Wellkept hands to an agent, so that it is known when it comes back.
-pub(crate) const RECALL_TAGS: (&str, &str) = ("<wellkept-recall>", "</wellkept-recall>");
 /// Begins the name of the folder in which we run a model's command. What a tool records there is never imported.
 pub(crate) const OWN_RUN_FOLDER: &str = "wellkept-model-run-";
 

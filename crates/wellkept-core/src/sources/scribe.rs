@@ -12,8 +12,9 @@ use sha2::{Digest, Sha256};
 
 use super::bookmark::Companion;
 use super::json::Loose;
-use super::{Heading, Heard, Key, RECALL_TAGS, Sink, calls, json};
+use super::{Heading, Heard, Key, Sink, calls, json};
 use crate::evidence::turn::Utterance;
+use crate::inert::RECALL_TAGS;
 use crate::time::parse_stamp;
 use crate::{Origin, Problem, Result, Via};
 

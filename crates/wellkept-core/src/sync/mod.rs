@@ -19,8 +19,8 @@ use crate::vault::view::View;
 use crate::{Error, Filter, Item, Person, Problem, Result};
 
 /// Scratch checkouts, which hold words and so never outlast a sync or a forget.
-pub(crate) const CHECKOUTS: &str = ".local/sync";
-pub(crate) const LOCK: &str = ".local/sync.lock";
+const CHECKOUTS: &str = ".local/sync";
+const LOCK: &str = ".local/sync.lock";
 const ATTEMPTS: usize = 4;
 
 /// Where a space is to be shared.
@@ -48,6 +48,11 @@ pub struct Synced {
     pub received: usize,
     /// What was turned away, and why.
     pub problems: Vec<Problem>,
+}
+
+/// Removes any checkout that a killed sync left. One that is running removes its own.
+pub(crate) fn purge(change: &Change<'_>) -> Result<()> {
+    change.files().try_lock(LOCK)?.map_or(Ok(()), |_lock| change.files().remove(CHECKOUTS))
 }
 
 impl Person {

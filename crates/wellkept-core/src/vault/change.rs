@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use super::pages::UNFINISHED;
 use super::view::View;
 use super::{Caller, Filter, Vault, working_copy};
 use crate::cache::catalog::Catalog;
@@ -32,6 +33,14 @@ pub(crate) struct Change<'a> {
     pub vault: &'a Vault,
     pub catalog: Rc<Catalog>,
     _lock: Lock,
+}
+
+/// How the layers above mend what they make from the record. Each can be repeated.
+#[derive(Clone, Copy)]
+pub(crate) struct Projections {
+    /// Take out what was forgotten.
+    pub purges: &'static [fn(&Change<'_>) -> Result<()>],
+    pub finish_pages: fn(&Change<'_>) -> Result<()>,
 }
 
 /// Acts and their bodies, which commit as one receipt on each shelf.
@@ -137,23 +146,19 @@ impl<'a> Change<'a> {
         self.settle()
     }
 
-    /// Finishes any forgetting beyond the bodies and the catalog, and takes in hand edits.
+    /// Takes in hand edits, and finishes any forgetting and any pages.
     fn settle(&self) -> Result<()> {
         working_copy::reconcile(self)?;
         if !is_purged(self.files(), &self.catalog)? {
-            self.purge()?;
+            self.vault.projections.purges.iter().try_for_each(|purge| purge(self))?;
+            working_copy::purge_backups(self)?;
             self.files().write_state(PURGED, &Progress::of(&self.catalog)?.forgotten)?;
         }
-        Ok(())
-    }
-
-    /// Takes what was forgotten out of everything else that was made from it. It can be repeated.
-    fn purge(&self) -> Result<()> {
-        crate::sleep::pages::purge(self)?;
-        if self.files().try_lock(crate::sync::LOCK)?.is_some() {
-            self.files().remove(crate::sync::CHECKOUTS)?;
+        // Pages are a source for nothing, so failing at them holds up no write.
+        if self.files().stamp(UNFINISHED)?.is_some() {
+            (self.vault.projections.finish_pages)(self).ok();
         }
-        working_copy::purge_backups(self)
+        Ok(())
     }
 
     pub(crate) fn files(&self) -> &'a Files {
@@ -235,6 +240,10 @@ impl<'a> Change<'a> {
         }
         Rc::into_inner(self.catalog).ok_or_else(|| Error::Cache("it is still in use".to_owned()))
     }
+}
+
+pub(super) fn is_settled(files: &Files, catalog: &Catalog) -> Result<bool> {
+    Ok(is_purged(files, catalog)? && files.stamp(UNFINISHED)?.is_none())
 }
 
 pub(super) fn is_purged(files: &Files, catalog: &Catalog) -> Result<bool> {

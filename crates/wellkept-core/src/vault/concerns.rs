@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
+use super::change::Batch;
 use super::item::{Concern, Flag};
 use super::view::{View, cited};
 use crate::id::Noun;
 use crate::knowledge::entry::Entry;
 use crate::store::body::Shelf;
+use crate::store::receipt::Step;
 use crate::text::find_quote;
 use crate::{Cause, Citation, Id, Kind, Relation, Result, Standing};
 
@@ -167,6 +169,15 @@ impl View<'_> {
             Standing::Revoked | Standing::Rejected => vec![(Cause::Revoked, itself)],
             _ => concerns.iter().filter_map(pass).collect(),
         }
+    }
+
+    /// Having looked at a note again and revised it, the person has dealt with its flags.
+    pub(crate) fn settle_flags(&self, batch: &mut Batch, entry: &Entry) -> Result<()> {
+        let causes: Vec<_> = self.concerns(entry)?.iter().map(|concern| (concern.cause, concern.source)).collect();
+        if !causes.is_empty() && entry.decided == Standing::Accepted {
+            batch.step(&entry.shelf, entry.id(), Step::Reaffirm { causes });
+        }
+        Ok(())
     }
 
     pub(crate) fn support(&self, citation: Citation) -> Result<Support> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::knowledge::vocabulary;
 use crate::{Attention, Audience, Basis, Cause, Citation, Details, DocumentState, Id, Kind, Motion, Origin};
-use crate::{Connection, Explanation, Relation, Standing, Via};
+use crate::{Relation, Standing, Via};
 
 vocabulary! {
     pub enum ItemType { Turn, Passage, Note, Conversation, Document, Page, Space, Project, Subject, Vault }
@@ -203,6 +203,33 @@ pub struct Concern {
     /// The person has reaffirmed the note in spite of it, though it is still true.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub reaffirmed: bool,
+}
+
+/// Why something is among the results that was not found for its own sake. Read it as: `from` `relation` `to`.
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+#[non_exhaustive]
+pub struct Connection {
+    pub from: Citation,
+    pub relation: Relation,
+    pub to: Citation,
+}
+
+/// Why a hit ranks where it does: its score is the sum of the points, times each factor.
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+#[non_exhaustive]
+pub struct Explanation {
+    pub score: f32,
+    /// The words of the question that are in the hit itself.
+    pub matched: Vec<String>,
+    pub points: Vec<Reason>,
+    pub factors: Vec<Reason>,
+}
+
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
+#[non_exhaustive]
+pub struct Reason {
+    pub name: &'static str,
+    pub value: f32,
 }
 
 /// What a space adds to an item.

@@ -9,6 +9,8 @@ pub(crate) mod documents;
 mod glance;
 mod hand_edits;
 pub(crate) mod item;
+pub(crate) mod models;
+pub(crate) mod pages;
 pub(crate) mod token;
 pub(crate) mod view;
 pub(crate) mod working_copy;
@@ -21,10 +23,11 @@ use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
 pub use self::access::Filter;
+use self::change::Projections;
+use self::models::Models;
 use crate::cache::catalog::Catalog;
 use crate::knowledge::graph::Graph;
-use crate::recall::models::Models;
-use crate::store::disk::{Disk, RealDisk};
+use crate::store::disk::Disk;
 use crate::store::files::Files;
 use crate::store::receipt::Actor;
 use crate::store::settings;
@@ -66,21 +69,17 @@ pub struct Vault {
     graph: Arc<Mutex<Option<Folded>>>,
     glance: Arc<glance::Glance>,
     pub(crate) models: Models,
+    projections: Projections,
 }
 
 /// The graph, with the catalog's folder and the number of events that it was folded from.
 type Folded = ((Option<String>, i64), Arc<Graph>);
 
 impl Vault {
-    /// Fails if the vault was written by a newer release.
-    pub fn open(folder: &Path, clock: Clock) -> Result<Self> {
-        Self::on_disk(folder, clock, Arc::new(RealDisk))
-    }
-
-    pub(crate) fn on_disk(folder: &Path, clock: Clock, disk: Arc<dyn Disk>) -> Result<Self> {
+    pub(crate) fn new(folder: &Path, clock: Clock, disk: Arc<dyn Disk>, projections: Projections) -> Result<Self> {
         let files = Files::new(std::path::absolute(folder).map_err(Error::at(folder))?, disk);
         settings::exists(&files)?;
-        Ok(Self { files, clock, models: Models::default(), graph: Arc::default(), glance: Arc::default() })
+        Ok(Self { files, clock, projections, models: Models::default(), graph: Arc::default(), glance: Arc::default() })
     }
 
     pub fn folder(&self) -> &Path {

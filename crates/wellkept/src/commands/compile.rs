@@ -61,7 +61,10 @@ fn forecast(Compiled { items, model, unread, .. }: &Compiled, renderer: &Rendere
 
 /// Prints the notices and the failures, and fails if any pass did.
 pub(super) fn conclude(session: &Session, passes: &[Pass], notices: &[String]) -> Result<()> {
-    let failure = |pass: &Pass| Some(format!("In the space {}, {}", pass.space, pass.failure.as_ref()?));
+    let failure = |pass: &Pass| match (pass.space.as_str(), pass.failure.as_ref()?) {
+        ("", failure) => Some(format!("Could not {}: {failure}", pass.job)),
+        (space, failure) => Some(format!("In the space {space}, {failure}")),
+    };
     let failures: Vec<String> = passes.iter().filter_map(failure).collect();
     session.notices(&[notices, &failures].concat());
     if failures.is_empty() { Ok(()) } else { bail!(Reported) }

@@ -91,8 +91,10 @@ impl Sleep {
                 person.resume_upkeep(&schedule.space)?;
             }
         }
-        let schedules = chosen()?;
-        session.print(&json!({"spaces": schedules}), || Renderer::new(&session.clock).schedules(&schedules))
+        let (schedules, intake) = (chosen()?, person.intake()?);
+        session.print(&json!({"spaces": schedules, "intake": intake}), || {
+            Renderer::new(&session.clock).schedules(&schedules, &intake)
+        })
     }
 }
 

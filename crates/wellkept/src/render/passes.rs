@@ -8,15 +8,22 @@ const LATEST_SHOWN: usize = 5;
 
 impl Renderer {
     pub(crate) fn passes(&self, passes: &[Pass], proposals: &[Item]) -> String {
-        let lines = passes.iter().map(|pass| format!("{}: {}", pass.space, summary(pass)));
+        let lines =
+            passes.iter().map(|pass| format!("{}: {}", pass.space, summary(pass)).trim_start_matches(": ").to_owned());
         let wants_review = |pass: &Pass| pass.proposals > 0 || pass.outcome == Outcome::QueueFull;
         let next = passes.iter().any(wants_review).then(|| "Next: kept review".to_owned());
         let proposals = (!proposals.is_empty()).then(|| self.hits(proposals));
         proposals.into_iter().chain(lines).chain(next).collect::<Vec<_>>().join("\n")
     }
 
-    pub(crate) fn schedules(&self, schedules: &[Schedule]) -> String {
-        schedules.iter().map(|schedule| self.schedule(schedule)).collect::<Vec<_>>().join("\n")
+    pub(crate) fn schedules(&self, schedules: &[Schedule], intake: &[Pass]) -> String {
+        let intake = (!intake.is_empty()).then(|| format!("For every space\n{}", self.record(intake)));
+        schedules.iter().map(|schedule| self.schedule(schedule)).chain(intake).collect::<Vec<_>>().join("\n")
+    }
+
+    fn record(&self, passes: &[Pass]) -> String {
+        let started = |pass: &Pass| self.zone.to_datetime(pass.started).strftime("%F %R").to_string();
+        passes.iter().take(LATEST_SHOWN).map(|pass| field(&started(pass), &summary(pass))).collect()
     }
 
     fn schedule(&self, Schedule { space, upkeep, waiting, due, running, stopped, passes, .. }: &Schedule) -> String {
@@ -36,10 +43,7 @@ impl Renderer {
         );
         let mut text = format!("{space}: {} waiting, {state}\n{}", counted(*waiting, "note"), field("due", &rule));
         text += &field("unattended model", if upkeep.unattended_model { "on" } else { "off" });
-        for pass in passes.iter().take(LATEST_SHOWN) {
-            text += &field(&self.zone.to_datetime(pass.started).strftime("%F %R").to_string(), &summary(pass));
-        }
-        text
+        text + &self.record(passes)
     }
 
     pub(crate) fn model(&self, spending: &Spending, schedules: &[Schedule]) -> String {
@@ -66,7 +70,11 @@ impl Renderer {
 }
 
 fn summary(pass: &Pass) -> String {
-    let mut counts = vec![counted(pass.proposals, "proposal")];
+    let mut counts = vec![match pass.job {
+        Job::Import => counted(pass.taken_in, "turn"),
+        Job::Embed => counted(pass.taken_in, "text"),
+        _ => counted(pass.proposals, "proposal"),
+    }];
     counts.extend((pass.citations > 0).then(|| format!("{} added", counted(pass.citations, "citation"))));
     counts.extend((pass.job == Job::Sleep).then(|| format!("{} changed", counted(pass.pages, "page"))));
     counts.extend((pass.tokens > 0).then(|| format!("{} tokens", pass.tokens)));

@@ -12,7 +12,8 @@ use super::fault::{Failure, Fault};
 use super::servers::anthropic_reply;
 use super::settings::Service;
 use super::{Provider, Reply, Request};
-use crate::sources::{OWN_RUN_FOLDER, RECALL_TAGS};
+use crate::inert::RECALL_TAGS;
+use crate::sources::OWN_RUN_FOLDER;
 
 /// Set for the model runs that we start, so that our hooks do nothing in them and no run starts another.
 pub const OWN_RUN_VARIABLE: &str = "KEPT_NO_HOOKS";

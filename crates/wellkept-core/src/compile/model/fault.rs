@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
 use crate::evidence::redact::redact;
 use crate::text::shorten;
+use crate::{Error, Id};
 
 /// Why a pass failed. It holds no words, so that the record of passes needs no forgetting.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
@@ -41,7 +41,7 @@ pub enum Fault {
     UsedTool,
     #[error("the cap on tokens is reached. Raise `tokens_per_run` or `tokens_per_day` under [model] in kept.toml")]
     Cap,
-    #[error("the vault or its settings could not be used. Run the pass by hand to see why")]
+    #[error("the vault or its settings could not be used. Run the job by hand to see why")]
     Vault,
 }
 
@@ -66,6 +66,14 @@ impl Fault {
 pub(crate) struct Failure {
     pub fault: Fault,
     pub detail: String,
+}
+
+impl Failure {
+    /// Names the conversation, if the fault may lie in it.
+    pub(crate) fn in_reading(self, conversation: Id) -> Self {
+        let detail = format!("{conversation} stays unread; {}", self.detail).trim_end_matches("; ").to_owned();
+        if self.fault.is_of_content() { Self { detail, ..self } } else { self }
+    }
 }
 
 impl From<Fault> for Failure {

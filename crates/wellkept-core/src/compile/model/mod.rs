@@ -18,6 +18,7 @@ use self::servers::{Anthropic, Ollama, OpenAi};
 use self::settings::{Service, Settings};
 use super::passes::{self, Run};
 use crate::knowledge::space::Space;
+use crate::language::tokens::estimate_tokens;
 use crate::store::files::Files;
 use crate::{Filter, Result};
 
@@ -128,11 +129,11 @@ impl Model {
         self.check_caps(run, estimate + reply_tokens)?;
 
         // The estimate is on record first, in case this process does not live to see the reply.
-        run.spend(0, estimate)?;
+        run.tally.spend(0, estimate)?;
         let reply =
             self.provider().ask(&Request { system: &prompt.text, material, schema: &prompt.schema, reply_tokens });
         let cost = cost(&reply, estimate);
-        run.spend(estimate, cost)?;
+        run.tally.spend(estimate, cost)?;
         self.spent.set(self.spent.get().saturating_add(cost));
 
         let reply = reply?;
@@ -174,9 +175,8 @@ impl Model {
     }
 }
 
-/// A rough count, for planning: four bytes a token in ASCII, and a token a character otherwise.
 pub(crate) fn tokens(text: &str) -> u64 {
-    text.chars().map(|letter| if letter.is_ascii() { 1 } else { 4 }).sum::<u64>().div_ceil(4)
+    estimate_tokens(text) as u64
 }
 
 /// A server that turns a request down charges nothing. Where the provider gives no count, the estimate stands.

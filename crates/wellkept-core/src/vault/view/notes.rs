@@ -63,6 +63,12 @@ impl View<'_> {
         Ok(self.graph()?.entries().filter(|entry| self.in_scope(entry)))
     }
 
+    /// A space's notes and motions of every standing.
+    pub(crate) fn entries_in(&self, space: Id) -> Result<impl Iterator<Item = &Entry>> {
+        let is_readable = |entry: &&Entry| self.entry(entry.id()).is_ok_and(|entry| entry.is_some());
+        Ok(self.graph()?.entries().filter(move |entry| entry.space == space).filter(is_readable))
+    }
+
     pub(crate) fn in_scope(&self, entry: &Entry) -> bool {
         self.access.selects(entry.space, entry.note.project.as_ref().map(Project::id)) && self.reads(entry)
     }

@@ -65,7 +65,7 @@ impl Caller {
         if follow::is_current(files, &catalog)?
             && (!with_index || indexer::is_current(files, &catalog))
             && self.vault.is_working_copy_current(&catalog)?
-            && change::is_purged(files, &catalog)?
+            && change::is_settled(files, &catalog)?
         {
             return Ok((catalog, None));
         }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use indicatif::HumanBytes;
 use maud::{Markup, html};
-use wellkept_core::{Citation, Coverage, Filter, ImportFrom, counted, visible};
+use wellkept_core::{Citation, Coverage, Filter, ImportFrom, Outcome, counted, visible};
 
 use super::{import, note, unknown_act, upkeep};
 use crate::session::variable;
@@ -82,7 +82,8 @@ pub(super) fn indexes(coverage: &Coverage) -> Markup {
 }
 
 fn sleep(visit: &Visit) -> Result<Markup> {
-    let schedules = visit.schedules()?;
+    let (schedules, mut intake) = (visit.schedules()?, visit.intake()?);
+    intake.retain(|pass| pass.taken_in > 0 || pass.outcome != Outcome::Done);
     Ok(html! {
         @for schedule in &schedules {
             .heading.schedule {
@@ -91,7 +92,7 @@ fn sleep(visit: &Visit) -> Result<Markup> {
                 (upkeep::controls(schedule))
             }
         }
-        (upkeep::passes(visit, schedules.iter().flat_map(|schedule| &schedule.passes).collect()))
+        (upkeep::passes(visit, schedules.iter().flat_map(|schedule| &schedule.passes).chain(&intake).collect()))
     })
 }
 

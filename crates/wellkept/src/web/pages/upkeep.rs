@@ -90,13 +90,14 @@ pub(super) fn passes(visit: &Visit, mut passes: Vec<&Pass>) -> Markup {
             .scroll { table {
                 tr {
                     th { "When" } th { "Space" } th { "Job" } th { "Outcome" } th { "Pages" } th { "Proposals" } th
-                        { "Tokens" }
+                        { "Tokens" } th { "Seconds" }
                 }
                 @for pass in passes.iter().take(MOST_PASSES) {
                     tr {
                         td { (visit.minute(pass.started)) } td { (pass.space) }
                         td { (capital(pass.job)) @if pass.unattended { ", unattended" } }
                         td { (capital(pass.outcome)) } td { (pass.pages) } td { (pass.proposals) } td { (pass.tokens) }
+                        td { (format!("{:.1}", pass.milliseconds as f64 / 1000.0)) }
                     }
                 }
             } }

@@ -1,20 +1,17 @@
 //! When work is due, and doing it with nobody watching.
 
-use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
-
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::binding::Binding;
 use crate::compile::model::{Keys, Model};
 use crate::compile::passes::{Job, Log, Outcome, Pass, Run};
 use crate::knowledge::space::{Space, Upkeep};
+use crate::sleep::binding::Binding;
 use crate::store::disk::Lock;
 use crate::store::receipt::Actor;
 use crate::store::settings;
 use crate::vault::view::View;
-use crate::{Caller, Error, Filter, Person, Places, Result, Vault, compile};
+use crate::{Caller, Error, Filter, Person, Places, Result, Vault, compile, sleep};
 
 /// Unattended compiling leaves older conversations to `kept compile`.
 const RECENT: SignedDuration = SignedDuration::from_hours(14 * 24);
@@ -24,8 +21,6 @@ const QUIET: SignedDuration = SignedDuration::from_mins(10);
 const LOOK_EVERY: SignedDuration = SignedDuration::from_mins(5);
 /// When no space is due, a hook still has importing and embedding done this often.
 const CATCH_UP_EVERY: SignedDuration = SignedDuration::from_hours(1);
-/// Importing and embedding each stop after this, and go on next time.
-const WORK_FOR: Duration = Duration::from_secs(60);
 
 /// Where one space's upkeep stands.
 #[derive(Clone, Debug, Serialize)]
@@ -68,16 +63,15 @@ impl View<'_> {
     }
 
     /// A line for each job that has stopped.
-    pub(crate) fn stopped_jobs(&self) -> Result<Vec<String>> {
+    pub(super) fn stopped_jobs(&self) -> Result<Vec<String>> {
         let mut lines = Vec::new();
-        for space in self.access.spaces.iter().filter(|space| !space.retired) {
-            let log = Log::read(self.files(), space.id)?;
-            let stopped = [Job::Compile, Job::Sleep].into_iter().filter(|job| log.is_stopped(*job));
-            lines.extend(stopped.filter_map(|job| log.latest(job)).map(|Pass { job, outcome, .. }| {
+        for space in self.access.spaces.iter().filter(|space| !space.retired).map(Some).chain([None]) {
+            let place = space.map(|space| format!(" in the space {}", space.name)).unwrap_or_default();
+            let log = Log::read(self.files(), space.map(|space| space.id))?;
+            lines.extend(log.stoppages().map(|Pass { job, outcome, .. }| {
                 format!(
-                    "Unattended {job} has stopped in the space {0} after three failures in a row; the last was \
-                     {outcome}. Then run `kept sleep --resume --space {0}`.",
-                    space.name
+                    "Unattended {job} has stopped{place} after three failures in a row; the last was {outcome}. \
+                     Then run `kept sleep --resume`."
                 )
             }));
         }
@@ -88,8 +82,9 @@ impl View<'_> {
 impl Person {
     pub fn schedules(&self) -> Result<Vec<Schedule>> {
         self.read(&Filter::default(), |view| {
+            let of_vault = Log::read(view.files(), None)?;
             let schedule = |space: &Space| {
-                let log = Log::read(view.files(), space.id)?;
+                let log = Log::read(view.files(), Some(space.id))?;
                 Ok(Schedule {
                     space: space.name.clone(),
                     upkeep: space.upkeep,
@@ -97,7 +92,7 @@ impl Person {
                     waiting: Binding::read(view.files(), space)?.waiting(view, space)?.len(),
                     due: view.is_due(space, Job::Sleep, &log)?,
                     running: log.passes.last().is_some_and(|pass| pass.outcome == Outcome::Running),
-                    stopped: [Job::Compile, Job::Sleep].into_iter().filter(|job| log.is_stopped(*job)).collect(),
+                    stopped: of_vault.stoppages().chain(log.stoppages()).map(|pass| pass.job).collect(),
                     passes: log
                         .passes
                         .into_iter()
@@ -123,7 +118,7 @@ impl Vault {
         }
         self.caller(Actor::Kept, None).read(&Filter::default(), |view| {
             for space in view.access.spaces.iter().filter(|space| !space.retired) {
-                let log = Log::read(view.files(), space.id)?;
+                let log = Log::read(view.files(), Some(space.id))?;
                 if view.is_due(space, Job::Compile, &log)? || view.is_due(space, Job::Sleep, &log)? {
                     return Ok(true);
                 }
@@ -133,20 +128,20 @@ impl Vault {
     }
 
     /// Imports and embeds what is new, and then compiles and sleeps each space that is due.
+    /// Importing and embedding are among the passes only if they found something, or failed.
     pub fn run_due(&self, places: Option<&Places>, keys: Keys<'_>) -> Result<Vec<Pass>> {
         if !settings::exists(&self.files)? {
             return Ok(Vec::new());
         }
-        let (kept, mut passes) = (self.caller(Actor::Kept, None), Vec::new());
-        // What is in the vault already can be tended even if nothing new can be brought in.
-        let caught_up = if self.is_time_for("import")? { kept.catch_up(places) } else { Ok(()) };
+        let kept = self.caller(Actor::Kept, None);
+        let mut passes = if self.is_time_for("import")? { kept.take_in(places)? } else { Vec::new() };
         let model = Model::configured(&self.files, keys);
         for space in kept.spaces_to_tend(&Filter::default())? {
             for job in [Job::Compile, Job::Sleep] {
                 passes.extend(kept.run_if_due(&space, job, &model)?);
             }
         }
-        caught_up.map(|()| passes)
+        Ok(passes)
     }
 
     /// Whether a few minutes have passed since this last said so.
@@ -163,28 +158,10 @@ impl Vault {
 }
 
 impl Caller {
-    /// Only from tools that the person has imported from before. How it went is recorded as for a hook.
-    fn catch_up(&self, places: Option<&Places>) -> Result<()> {
-        let known = self.status(&Filter::default())?.tools;
-        if let Some(places) = places {
-            let histories = places.histories();
-            for tool in known.keys().filter(|tool| histories.iter().any(|(owner, path)| owner == tool && path.is_dir()))
-            {
-                self.vault
-                    .log_capture(tool, self.vault.capture(None, Some((tool, places)), Instant::now() + WORK_FOR))?;
-            }
-        }
-        self.revise_documents()?;
-        self.index(false)?;
-        let deadline = Instant::now() + WORK_FOR;
-        self.embed(&mut |_| if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
-            .map(drop)
-    }
-
     fn run_if_due(&self, space: &Space, job: Job, model: &Result<Option<Model>>) -> Result<Option<Pass>> {
         let Some(_slot) = self.free_slot(space.upkeep.at_once)? else { return Ok(None) };
         let is_due = |log: &Log| self.read(&Filter::default(), |view| view.is_due(space, job, log));
-        if !is_due(&Log::read(self.files(), space.id)?)? {
+        if !is_due(&Log::read(self.files(), Some(space.id))?)? {
             return Ok(None);
         }
         let run = match Run::new(&self.vault, space, job, true) {
@@ -192,22 +169,20 @@ impl Caller {
             run => run?,
         };
         // Another process may have finished this very pass in the meantime.
-        if !is_due(&run.log)? {
+        if !is_due(&run.tally.log)? {
             return Ok(None);
         }
-        let model = match model {
-            _ if !space.upkeep.unattended_model => None,
-            Ok(model) => model.as_ref(),
-            Err(error) => return run.record(|_| Err(Error::Invalid(error.to_string()).into())).map(Some),
-        };
-        let (mut proposals, mut notices) = (Vec::new(), Vec::new());
-        match job {
-            Job::Compile => {
-                compile::pass(run, model, Some(recent(self.clock().instant())), &mut proposals, &mut notices)
-            }
-            Job::Sleep => super::pass(run, model, &mut proposals, &mut notices),
-        }
-        .map(Some)
+        let (pass, _) =
+            match (model.as_ref().map(|model| model.as_ref().filter(|_| space.upkeep.unattended_model)), job) {
+                (Err(error), _) if space.upkeep.unattended_model => {
+                    run.record(|_| Err(Error::Invalid(error.to_string()).into()))
+                }
+                (model, Job::Compile) => {
+                    compile::pass(run, model.unwrap_or_default(), Some(recent(self.clock().instant())))
+                }
+                (model, _) => sleep::pass(run, model.unwrap_or_default()),
+            }?;
+        Ok(Some(pass))
     }
 
     /// A place among the unattended passes that may run at once, across processes.

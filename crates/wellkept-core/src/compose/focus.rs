@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::wording::{Wording, telling};
+use crate::text::sentence_start;
 
 /// How far before a word its sentence may begin and still be quoted from its start.
 const LEAD_IN: f32 = 0.6;
@@ -66,9 +67,8 @@ fn counted_off(letters: &mut impl Iterator<Item = (usize, char)>, size: usize) -
 
 fn lead_in(text: &str, word: usize, reach: usize) -> usize {
     let from = text.floor_char_boundary(word.saturating_sub(reach));
-    let ends = [". ", "? ", "! ", "\n", "。", "？", "！"].iter();
-    let sentence = ends.filter_map(|end| Some(from + text[from..word].rfind(end)? + end.len())).max();
-    sentence.unwrap_or_else(|| if from == 0 { 0 } else { text.floor_char_boundary(word - reach / 2) })
+    sentence_start(text, from..word)
+        .unwrap_or_else(|| if from == 0 { 0 } else { text.floor_char_boundary(word - reach / 2) })
 }
 
 /// Just after the space that ends the word at `at`, if that is near.

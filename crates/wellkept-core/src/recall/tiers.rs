@@ -2,10 +2,9 @@
 
 use jiff::SignedDuration;
 
-use super::is_filed;
+use super::usage::Usage;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::vocabulary;
-use crate::recall::usage::Usage;
 use crate::vault::view::View;
 use crate::{Attention, Kind, Result, Standing};
 
@@ -31,10 +30,10 @@ vocabulary! {
 impl View<'_> {
     /// The index of the spaces and projects asked for, as they stand now, in order.
     pub(crate) fn recall_index(&self) -> Result<Vec<(Tier, &Entry)>> {
-        self.tiers(self.entries()?.filter(|entry| is_filed(entry)))
+        self.tiers(self.entries()?.filter(|entry| entry.is_filed()))
     }
 
-    pub(super) fn tiers<'e>(&self, notes: impl Iterator<Item = &'e Entry>) -> Result<Vec<(Tier, &'e Entry)>> {
+    pub(crate) fn tiers<'e>(&self, notes: impl Iterator<Item = &'e Entry>) -> Result<Vec<(Tier, &'e Entry)>> {
         let is_eligible = |entry: &&Entry| {
             let stands = match entry.standing(self.now) {
                 Standing::Accepted => {
@@ -59,7 +58,7 @@ impl View<'_> {
 
         let usage = Usage::read(self)?;
         let weigh =
-            |entry: &'e Entry| Ok((importance(entry) + WEIGHT_OF_USE * usage.strength(self, entry.id())?, entry));
+            |entry: &'e Entry| Ok((entry.importance() + WEIGHT_OF_USE * usage.strength(self, entry.id())?, entry));
         let mut weighed: Vec<(f32, &Entry)> = rest.into_iter().rev().map(weigh).collect::<Result<_>>()?;
         weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut rest: Vec<&Entry> = weighed.into_iter().map(|(_, entry)| entry).collect();
@@ -70,18 +69,4 @@ impl View<'_> {
         index.sort_by_key(|(tier, _)| *tier);
         Ok(index)
     }
-}
-
-/// How much it would cost not to know this. How often it was said does not count.
-pub(crate) fn importance(entry: &Entry) -> f32 {
-    let details = &entry.note.details;
-    let of_kind = match entry.note.kind {
-        Kind::Instruction => 4.0,
-        Kind::Decision | Kind::Preference => 3.0,
-        Kind::Thread | Kind::Plan => 2.5,
-        Kind::Fact => 2.0,
-        _ => 1.0,
-    };
-    let bonuses = [entry.decided == Standing::Accepted, details.rationale.is_some(), !details.dissent.is_empty()];
-    of_kind + 0.5 * bonuses.into_iter().filter(|applies| *applies).count() as f32
 }

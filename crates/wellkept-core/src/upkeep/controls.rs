@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use crate::compile::model::settings::Settings;
 use crate::compile::passes::{self, Log};
-use crate::knowledge::entry::Entry;
+
 use crate::knowledge::space::{Space, Upkeep};
 use crate::vault::change::Batch;
 use crate::vault::view::View;
-use crate::{Error, Filter, Motion, Person, Result};
+use crate::{Error, Filter, Person, Result};
 
 /// Tokens spent on models, over all spaces.
 #[derive(Clone, Debug, Serialize)]
@@ -46,7 +46,8 @@ impl Person {
 
     /// Lets jobs that stopped after three failures run unattended again.
     pub fn resume_upkeep(&self, space: &str) -> Result<()> {
-        Log::forgive(self.files(), self.view(&Filter::default())?.access.space_named(space)?)
+        Log::forgive(self.files(), Some(self.view(&Filter::default())?.access.space_named(space)?))?;
+        Log::forgive(self.files(), None)
     }
 
     pub fn spending(&self) -> Result<Spending> {
@@ -64,18 +65,5 @@ impl Person {
             Ok(())
         };
         self.write(plan, |_, ()| Ok(()))
-    }
-}
-
-impl View<'_> {
-    /// Carries an update to guidance into the charter as `words`, or with `None` takes it out again.
-    /// Guidance that has been changed in some other way since is left alone.
-    pub(crate) fn carry_guidance(&self, batch: &mut Batch, entry: &Entry, words: Option<&str>) {
-        if let (Some(Motion::Guide { replaces, .. }), Some(space)) =
-            (&entry.note.motion, self.access.space(entry.space))
-            && [replaces, &entry.note.text].contains(&&space.guidance)
-        {
-            batch.charter(&Space { guidance: words.unwrap_or(replaces).to_owned(), ..space.clone() });
-        }
     }
 }

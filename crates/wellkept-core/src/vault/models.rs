@@ -127,7 +127,7 @@ impl Vault {
     }
 
     /// The key of the chosen model's vectors, and its folder. The error says why there is none.
-    pub(super) fn find_model(&self) -> Result<(String, PathBuf)> {
+    pub(crate) fn find_model(&self) -> Result<(String, PathBuf)> {
         if let Some(model) = &self.models.handed_in {
             return Ok((model.key.clone(), PathBuf::new()));
         }
@@ -150,7 +150,7 @@ impl Vault {
         }
     }
 
-    pub(super) fn reranker(&self) -> Result<Reranker> {
+    pub(crate) fn reranker(&self) -> Result<Reranker> {
         Ok(Reranker::open(&self.downloaded(&RERANKER, "kept index --reranker")?)?)
     }
 

@@ -1,0 +1,8 @@
+//! Looking after the vault as a whole: what is due, how things stand, and whether all is sound.
+
+pub(crate) mod controls;
+mod intake;
+mod opening;
+pub(crate) mod schedule;
+pub(crate) mod status;
+pub(crate) mod verify;

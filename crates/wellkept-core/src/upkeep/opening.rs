@@ -1,0 +1,22 @@
+//! Opening a vault, and telling it what the layers above it make from its record.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::sleep::pages;
+use crate::store::disk::{Disk, RealDisk};
+use crate::vault::change::Projections;
+use crate::{Clock, Result, Vault, sync};
+
+const PROJECTIONS: Projections = Projections { purges: &[pages::purge, sync::purge], finish_pages: pages::finish };
+
+impl Vault {
+    /// Fails if the vault was written by a newer release.
+    pub fn open(folder: &Path, clock: Clock) -> Result<Self> {
+        Self::on_disk(folder, clock, Arc::new(RealDisk))
+    }
+
+    pub(crate) fn on_disk(folder: &Path, clock: Clock, disk: Arc<dyn Disk>) -> Result<Self> {
+        Self::new(folder, clock, disk, PROJECTIONS)
+    }
+}
