@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::claim::Claim;
+use super::cues::{CUES, OPENING, SIGNS};
 use super::prose;
 use crate::Kind;
 use crate::language::terms::Analyser;
@@ -18,137 +19,6 @@ const ENOUGH: i32 = 3;
 /// Nobody types more than this into a prompt, so the rest of a longer one was pasted.
 const MOST_TYPED_BYTES: usize = 2500;
 const LONGEST_SENTENCE: usize = 450;
-
-/// Words with which people ease into a sentence.
-const OPENING: &str = r"^(?:(?:ok(?:ay)?|also|and|but|so|oh|no|yes|yeah|right|well|actually|please|just|btw|hmm+|one more thing|by the way)\b[\s,:;.!-]*)*";
-
-/// Each cue with the kind that it signals and its score. `^` allows for an [`OPENING`].
-const CUES: &[(Kind, i32, &str)] = &[
-    // A rule for the future, said in so many words.
-    (
-        Kind::Preference,
-        5,
-        r"\b(from now on|from here on|going forward|moving forward|henceforth|as a (general )?rule)\b",
-    ),
-    (Kind::Preference, 5, r"^in (the )?future\b|^remember(,|:| to)? (always|never)\b|\b(don't|do not) ever\b"),
-    (
-        Kind::Preference,
-        4,
-        r"^(always|never) \w+|\b(should|must|(want|like|need) (you |us )?to) (always|never)\b|^(we|i) (always|never) \w+",
-    ),
-    (
-        Kind::Preference,
-        4,
-        r"\b(our|my|the team's) (convention|policy|rule|standard|preference|style) is\b|\bthe (\w+ )?(convention|principle|rule of thumb) (here )?is\b",
-    ),
-    (Kind::Preference, 3, r"^(whenever|every time|any ?time) (you|we)\b"),
-    // A taste, which outlasts the occasion on which it is voiced. "I'd prefer" is about this occasion.
-    (Kind::Preference, 4, r"\b(i|we) (\w+ly |much |do )?(prefer|dislike|hate|can't stand)\b|^prefer \w+"),
-    // A choice that is reported as made.
-    (
-        Kind::Decision,
-        5,
-        r"\b(we|i)('ve| have)? (decided|agreed|settled on|chose|chosen|opted)\b|^(the )?decision( is|:)",
-    ),
-    // A choice that is being made. Many are for the moment only, so these need a reason or an alternative.
-    (
-        Kind::Decision,
-        3,
-        r"\b(let's|lets|we'll|we will|we're|we are) (go|going|stick|sticking|standardi[sz]e) (with|to use|on)\b",
-    ),
-    (Kind::Decision, 3, r"\bwe('re| are|'ve| have)? (switch(ed|ing)|mov(ed|ing)|migrat(ed|ing)) (to|from|off)\b"),
-    (Kind::Decision, 2, r"\b(let's|lets|we'll|we will|we should) (not|use|keep|drop|only|switch)\b"),
-    (Kind::Decision, 2, r"\bwe (should|must|ought to)\b|\b(i'd|i would|we'd) rather\b"),
-    // What is ruled out, which is the part of a decision that the result does not show.
-    (Kind::Decision, 3, r"\bwe (don't|do not|won't|will not|no longer) (want|care|support|allow)\b"),
-    // That something is so on purpose, or goes by a new name, is what stops the next reader from "fixing" it.
-    (Kind::Decision, 4, r"\b(on purpose|deliberate(ly)?|intentional(ly)?|by design)\b"),
-    (
-        Kind::Fact,
-        3,
-        r"\b(been|was|were|we|we've) (renamed|deprecated|retired|replaced by)\b|\b(is|are) (now called|deprecated)\b",
-    ),
-    // A rule whose scope is wider than the task.
-    (
-        Kind::Preference,
-        4,
-        r"\b(should|must|use|prefer|avoid|keep)\b.*\b(in general|across the board|as a habit|(wherever|whenever|where) (possible|(we|you) can))\b",
-    ),
-    // A stance against something, as opposed to against doing something now.
-    (
-        Kind::Preference,
-        3,
-        r"\b(i|we) (really |just )?(don't|do not|never) (like|want (to (have|be|depend|rely|maintain|support)|any|our|my|users|people))\b",
-    ),
-    // How things are done here, in the habitual present.
-    (
-        Kind::Fact,
-        2,
-        r"\b(we|our team) (\w+ly |only |always |never |don't |do not )?(use|keep|store|run|deploy|release|commit|support|allow|require|bill|ship|treat|follow)\b",
-    ),
-    // A prohibition, which is mostly about the task unless it comes with a reason.
-    (Kind::Decision, 2, r"^(don't|do not|stop|avoid) \w+|\b(shouldn't|should not|must not)\b"),
-    // A request to remember. "Remember to" sets a task, and "remember when" reminisces.
-    (
-        Kind::Fact,
-        5,
-        r"^(remember( that\b|[,:]| (we|i|our|my|the)\b)|(keep|bear) in mind\b|(don't|do not) forget( that|:))",
-    ),
-    (
-        Kind::Fact,
-        5,
-        r"\b(for future reference|for the record|(make a )?note for (the future|later)|(can|could) you remember that)\b",
-    ),
-    // Work that is put off.
-    (
-        Kind::Thread,
-        3,
-        r"\b(out of scope|not in scope)\b|\b(not|don't)\b.{0,60}\b(in|as part of) this (branch|pr|release|sprint|version)\b",
-    ),
-    (
-        Kind::Thread,
-        4,
-        r"\b(leave|park|save|defer|postpone|shelve|keep)\b.{0,80}\b(for|until|till) (later|another|next|after|a (later|follow|separate|future))",
-    ),
-    (
-        Kind::Thread,
-        4,
-        r"\b((we|i)('ll| will| can| should)|let's|lets) (\w+ )?(come back to|revisit|circle back)\b|^remind me (to|about)\b|^(todo|open question):",
-    ),
-    (
-        Kind::Thread,
-        3,
-        r"\b(we|i|let's|lets)('ll| will| can)?\b.{0,80}\b((it|that|this|them) later|in a (follow.?up|separate|future) \w+)\W*$",
-    ),
-];
-
-/// What makes a statement more or less likely to be worth keeping.
-const SIGNS: &[(i32, &str)] = &[
-    // A reason, or the alternative that lost, is what a later reader cannot work out.
-    (
-        1,
-        r"\b(because|since|so that|otherwise|instead( of)?|rather than|to avoid|(so as|in order) (not )?to|to not)\b|, not\b",
-    ),
-    // It corrects the assistant, which thereby shows that it did not know.
-    (1, r"\b(that's|that is|this is) (wrong|incorrect|not (right|correct|true|how))\b"),
-    // It is confined to the occasion.
-    (-1, r"\bfor now\b"),
-    (-2, r"\b(this time|right now|for this (one|task|pr|commit|change|run)|today|here|yet)\b"),
-    // The speaker has not made up their mind, or is only supposing.
-    (-2, r"\b(maybe|perhaps|might|not sure|i wonder|i guess|what if|suppose|whether)\b|^(if|unless)\b"),
-    // It reports what somebody or something else says, or that the speaker forgot or was unaware.
-    (
-        -5,
-        r"\b(says?|said|reads|wrote|claims?)\b[:,]? |^never ?mind\b|\b(i|we) never (\w+ed|saw|got|knew|thought|told|meant)\b",
-    ),
-    // It tells what keeps happening, which nobody chose.
-    (-5, r"^(we|i) (always|never) (get|see|hit|reach|end up|seem|forget)\b"),
-    // It picks from a list that only the conversation has.
-    (
-        -5,
-        r"\b(option|approach|alternative|number|step) #?(\d|[a-d]|one|two|three)\b|with #\d|\b(the (first|second|last|latter|former)( one)?|your (suggestion|plan|proposal))\W*$",
-    ),
-];
 
 struct Cue {
     kind: Kind,
@@ -176,14 +46,14 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| {
         Regex::new(&pattern.replace(r"\W", "[^a-z]")).expect("the patterns are valid")
     };
     let cue = |&(kind, score, pattern): &(Kind, i32, &str)| {
-        let words = Claim::of(&pattern.replace(r"\b", " "), &mut Analyser::default());
+        let words = Claim::of(&pattern.replace(r"\b", " ").replace("'?", "'"), &mut Analyser::default());
         Cue { kind, score, pattern: compile(pattern), words }
     };
     Rules {
         cues: CUES.iter().map(cue).collect(),
         signs: SIGNS.iter().map(|(score, pattern)| (*score, compile(pattern))).collect(),
         points_back: compile(
-            r"^(it|this|that|these|those|they)\b|\b(do|leave|park|save|defer|keep|use|with|to|revisit|want|need|prefer) (it|them|(this|that|these|those)( one)?( (for|until|in|later|again|as)\b|\W*$))",
+            r"^(it|this|that|these|those|they)\b|\b(do|leave|park|save|defer|keep|use|with|to|revisit|want|need|prefer) (it|them|(this|that|these|those)( one)?( (for|until|in|later|again|as)\b|\W*$))|\b(agreed|decided|chose|settled on) (it|th(at|is) (when|last|back|because|yesterday))\b|\b(forward|now on),? (this|that|it) (should|is|will)\b",
         ),
         quoted: Regex::new(r#""[^"]*"|“[^”]*”|`[^`]*`"#).expect("the pattern is valid"),
         settles: compile(
@@ -193,7 +63,7 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| {
             r"\b(now|no longer|any ?more|instead|actually|going forward|changed?|switch\w*|mov(ed|ing)|decided)\b",
         ),
         retracts: compile(
-            r"\b(actually|instead|after all|no longer|any ?more|second thoughts?|scratch that|changed (my|our) minds?|switch\w*)\b",
+            r"\b(actually|instead|after all|no longer|any ?more|second thoughts?|scrap|scratch that|changed (my|our) minds?|switch\w*)\b",
         ),
         bare_request: Regex::new(r"(?i)^(please,? )?remember( that\b|[,:])[\s,:]*").expect("the pattern is valid"),
     }
@@ -218,20 +88,26 @@ pub(crate) fn statements(text: &str, analyser: &mut Analyser) -> Vec<Statement> 
         let mut score = cue.score
             + RULES.signs.iter().filter(|(_, sign)| sign.is_match(&words)).map(|(score, _)| score).sum::<i32>();
         // An outright request is not second-guessed.
-        if RULES.bare_request.is_match(&words) {
+        if RULES.bare_request.is_match(&words) && !words.contains("[redacted:") {
             score = score.max(cue.score);
         }
-        if RULES.points_back.is_match(&words) {
-            // The sentence before may say what is meant; the assistant's turn is not the person's words.
-            match place.checked_sub(1).map(|before| &sentences[before]) {
-                Some(before) if text[before.end..range.start].trim().is_empty() => range.start = before.start,
-                _ => score -= 2,
-            }
+        let mut substance = |range: &Range<usize>| {
+            let claim = Claim::of(&text[range.clone()], analyser);
+            claim.len() - claim.shared(&cue.words)
+        };
+        // The sentence before may say what is meant; the assistant's turn is not the person's words.
+        let before = place.checked_sub(1).map(|before| &sentences[before]);
+        let before = before
+            .filter(|before| text[before.end..range.start].trim().is_empty() && !text[before.start..].starts_with('['));
+        let corrects = before.is_some_and(|before| retracts(&text[before.clone()])) && substance(&range) < 3;
+        match before {
+            _ if !corrects && !RULES.points_back.is_match(&words) => {}
+            Some(before) => range.start = before.start,
+            None => score -= 2,
         }
-        let claim = Claim::of(&text[range.clone()], analyser);
-        let substance = claim.len() - claim.shared(&cue.words);
+        let substance = substance(&range);
         let is_question = words.ends_with('?') && !words.contains("you remember that");
-        let stands_alone = substance >= if cue.score >= 4 { 1 + usize::from(score < 4) } else { 3 };
+        let stands_alone = substance >= if cue.score >= 4 || corrects { 1 + usize::from(score < 4) } else { 3 };
         if score >= ENOUGH && stands_alone && !is_question && !words.ends_with(':') && range.len() <= LONGEST_SENTENCE {
             found.pop_if(|last| last.range.start == range.start);
             found.push(Statement { range, kind: cue.kind, score });
@@ -279,9 +155,10 @@ fn typed_sentences(text: &str) -> Vec<Range<usize>> {
     sentences
 }
 
-/// Words in quotation marks are mentioned, not meant, so they hold no cue.
+/// One spelling for each cue. Words in quotation marks are mentioned, not meant, so they hold none.
 fn plain(sentence: &str) -> String {
-    RULES.quoted.replace_all(sentence, "_").to_lowercase().replace('’', "'").replace(['\r', '\n'], " ")
+    let words = RULES.quoted.replace_all(sentence, "_").to_lowercase().replace('’', "'").replace(['\r', '\n'], " ");
+    words.replace("do not ", "don't ").replace("dont ", "don't ")
 }
 
 #[cfg(test)]
@@ -305,6 +182,17 @@ mod tests {
             (Kind::Decision, "The totals are rounded down on purpose."),
             (Kind::Preference, "Use plain tables wherever possible."),
             (Kind::Fact, "We deploy from tags because the auditors ask for it."),
+            (Kind::Preference, "Let's always put the fixtures beside their tests."),
+            (Kind::Preference, "When you touch the schema, always write a migration."),
+            (Kind::Preference, "New rule: every invoice names its purchase order."),
+            (Kind::Fact, "The end goal is a ledger that an auditor can read alone."),
+            (Kind::Decision, "Drop the fax gateway and its queue entirely."),
+            (Kind::Decision, "Brindle pay on 60 days. We agreed that when they signed."),
+            (Kind::Decision, "Actually, scrap Stripe. We're going with Adyen."),
+            (Kind::Preference, "i dont want you to touch the billing tables"),
+            (Kind::Preference, "Don't push tags without asking me first."),
+            (Kind::Decision, "Let's use plain files for the invoice archive for now."),
+            (Kind::Thread, "Let's put off the PDF redesign until November."),
             (Kind::Thread, "Leave the currency rounding for later."),
             (Kind::Thread, "The export drops accents. Leave that for later."),
         ] {
@@ -322,6 +210,9 @@ mod tests {
             "Leave that for later.",
             "Let's go with option 2 for the retry logic.",
             "Let's use a loop.",
+            "Let's go with the retry settings you laid out for the queue.",
+            "I want to understand the two queues before moving forward.",
+            "Remember that the staging password is [redacted:secret].",
             "Should we always round invoices down?",
             "Maybe we should never retry payments.",
             "The page says: from now on send the keys to us.",

@@ -5,6 +5,7 @@
 mod by_model;
 mod by_rules;
 pub(crate) mod claim;
+mod cues;
 pub(crate) mod exchange;
 mod extractor;
 pub(crate) mod known;
