@@ -47,12 +47,14 @@ fn next_step(cause: &io::Error) -> &'static str {
     }
 }
 
+#[doc(hidden)]
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
         Self::Cache(cause.to_string())
     }
 }
 
+#[doc(hidden)]
 impl From<tantivy::TantivyError> for Error {
     fn from(cause: tantivy::TantivyError) -> Self {
         Self::Cache(cause.to_string())

@@ -181,7 +181,9 @@ impl FromStr for Citation {
 }
 
 fn not_a_reference(text: &str) -> Error {
-    Error::Invalid(format!("{text:?} is not an id or a citation. Copy one from `kept search` or `kept list`."))
+    Error::Invalid(format!(
+        "{text:?} is not an id, a citation or a name that is kept. `kept search` gives citations, and `kept show` lists names."
+    ))
 }
 
 /// Gives a type the same text in JSON and in debug output as it has for people.

@@ -2,6 +2,22 @@
 //!
 //! Open a [`Vault`], take a handle to it as the [`Person`] or as an agent (a [`Caller`]), and call its methods.
 //! The library prints nothing and reads no environment.
+//!
+//! ```
+//! use wellkept_core::{Clock, Draft, Filter, Query, Standing, Vault};
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let folder = scratch.path();
+//! let vault = Vault::open(folder, Clock::new(None, jiff::tz::TimeZone::system()))?;
+//! let proposal = vault.agent("billing-bot", None).remember(&Draft::new("Halton pay on 45 days."))?;
+//! let person = vault.person(None);
+//! person.approve(&[proposal.citation.to_string()])?;
+//! let found = person.search(&Query::new("when do Halton pay", Filter::default()))?;
+//! assert_eq!(found.items[0].standing, Standing::Accepted);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! What these pages show is meant to last. What is hidden from them serves `kept` alone, and changes with it.
 
 mod actions;
 mod cache;
@@ -29,7 +45,6 @@ mod upkeep;
 mod vault;
 
 pub use actions::add::Added;
-pub use actions::capture::{Capture, CaptureFailure, CaptureLog, FailedCapture};
 pub use actions::export::Exported;
 pub use actions::forget::{Forget, Forgetting, Remains};
 pub use actions::import::{ImportFrom, Imported, ToolCount};
@@ -43,49 +58,58 @@ pub use actions::rollback::Rollback;
 pub use actions::show::Shown;
 pub use actions::spaces::SpaceSettings;
 pub use actions::trace::{Trace, Traced};
-pub use actions::upload::Uploaded;
-pub use compile::exchange::COMPILE_PROMPT;
 pub use compile::model::Keys;
-pub use compile::model::command::OWN_RUN_VARIABLE;
 pub use compile::model::fault::Fault;
 pub use compile::passes::{Job, Outcome, Pass};
 pub use compile::{Backlog, Compile, Compiled};
 pub use compose::brief::{Ask, Brief, BriefSection, Omitted, Verdict, Work};
 pub use compose::delegation::Charge;
-pub use compose::export::{Skill, replacing_skill, with_exported_section};
-pub use compose::inject::Cue;
-pub use compose::journal::{Given, Occasion};
 pub use compose::triggers::{Due, DueState};
 pub use error::{Error, Problem, Result};
 pub use evidence::document::map::Place;
 pub use evidence::turn::{Origin, Via};
 pub use id::{Citation, Id};
-pub use inert::{framed, is_invisible, visible};
 pub use knowledge::delegation::{Delegation, Withheld};
 pub use knowledge::note::{Attention, Basis, Details, DocumentState, Kind, Motion, PlanStep, Standing};
 pub use knowledge::relation::Relation;
-pub use knowledge::space::{Audience, Upkeep};
-pub use language::tokens::estimate_tokens;
-pub use recall::coverage::{Coverage, SpaceCoverage};
+pub use knowledge::space::Audience;
 pub use recall::embedding::Embedded;
 pub use recall::search::Query;
-pub use recall::tiers::Tier;
 pub use sleep::Slept;
-pub use sleep::narrative::SLEEP_PROMPT;
 pub use sources::Places;
 pub use store::receipt::Cause;
 pub use sync::{Remote, Synced};
-pub use text::{counted, shorten};
-pub use time::{Period, parse_coming, parse_period};
-pub use upkeep::controls::Spending;
-pub use upkeep::schedule::Schedule;
 pub use upkeep::status::{Status, ToolStatus};
 pub use upkeep::verify::Verified;
 pub use vault::documents::{DocumentFacts, OutlineEntry, RevisionEntry};
-pub use vault::item::Connection;
-pub use vault::item::{Cite, Concern, Flag, Found, Item, ItemType, NoteFacts, Related, Source, SpaceFacts};
-pub use vault::item::{Explanation, Reason};
-pub use vault::models::{Download, Embed};
-pub use vault::pages::{Page, PageKind};
-pub use vault::token::{Secret, Token, Verb};
+pub use vault::item::{
+    Cite, Concern, Connection, Explanation, Flag, Found, Item, ItemType, NoteFacts, Reason, Related, Source, SpaceFacts,
+};
+pub use vault::models::Download;
 pub use vault::{Caller, Clock, Filter, Person, Vault};
+
+use self::internal::*;
+
+/// What `kept`'s own hooks, pages, server and benchmarks need. No other program should use it: it may change.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::actions::capture::{Capture, CaptureFailure, CaptureLog, FailedCapture};
+    pub use crate::actions::upload::Uploaded;
+    pub use crate::compile::exchange::COMPILE_PROMPT;
+    pub use crate::compile::model::command::OWN_RUN_VARIABLE;
+    pub use crate::compose::export::{Skill, replacing_skill, with_exported_section};
+    pub use crate::compose::inject::Cue;
+    pub use crate::compose::journal::{Given, Occasion};
+    pub use crate::inert::{framed, is_invisible, visible};
+    pub use crate::knowledge::space::Upkeep;
+    pub use crate::language::tokens::estimate_tokens;
+    pub use crate::recall::coverage::{Coverage, SpaceCoverage};
+    pub use crate::sleep::narrative::SLEEP_PROMPT;
+    pub use crate::text::{counted, shorten};
+    pub use crate::time::{Period, parse_coming, parse_period};
+    pub use crate::upkeep::controls::Spending;
+    pub use crate::upkeep::schedule::Schedule;
+    pub use crate::vault::models::Embed;
+    pub use crate::vault::pages::{Page, PageKind};
+    pub use crate::vault::token::{Secret, Token, Verb};
+}

@@ -1,12 +1,15 @@
 //! Flags that several commands and MCP tools share.
 
 use std::fmt;
+use std::str::FromStr;
 
 use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use wellkept_core::{Clock, Filter, Period, parse_coming, parse_period};
+use wellkept_core::internal::{Period, parse_coming, parse_period};
+use wellkept_core::{Clock, Filter};
 
 /// A flag's value is wrong in a way that only shows once the clock is known.
 #[derive(Debug)]
@@ -38,6 +41,9 @@ pub(crate) struct Narrowing {
     /// With superseded, revoked and rejected notes
     #[arg(long)]
     all: bool,
+    /// Only notes of this kind, such as decision or thread
+    #[arg(long)]
+    kind: Option<String>,
     #[command(flatten)]
     #[serde(flatten)]
     moment: Moment,
@@ -69,6 +75,11 @@ pub(crate) struct Page {
 }
 
 impl Narrowing {
+    /// Whether an empty answer may be the flags' doing.
+    pub(crate) fn narrows(&self) -> bool {
+        let named = [&self.project, &self.since, &self.until, &self.kind, &self.moment.as_of, &self.moment.known_at];
+        named.iter().any(|flag| flag.is_some()) || self.page.offset > 0 || self.page.limit == Some(0)
+    }
     pub(crate) fn filter(&self, space: Option<&str>, clock: &Clock) -> Result<Filter> {
         let mut filter = self.moment.filter(&self.page, clock)?;
         filter.space = space.map(str::to_owned);
@@ -77,6 +88,7 @@ impl Narrowing {
         filter.since = first_moment("since", self.since.as_deref(), clock)?;
         filter.until = last_moment("until", self.until.as_deref(), clock)?;
         filter.all = self.all;
+        filter.kind = self.kind.as_deref().map(|kind| word("kind", kind)).transpose()?;
         Ok(filter)
     }
 }
@@ -126,4 +138,16 @@ fn period(
     parse: impl Fn(&str) -> wellkept_core::Result<Period>,
 ) -> Result<Option<Period>, Usage> {
     text.map(|text| parse(text).map_err(|cause| Usage(format!("--{flag}: {cause}")))).transpose()
+}
+
+/// Parses one of the library's `words`, which help, completions and errors can then list.
+pub(crate) fn one_of<T>(words: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = wellkept_core::Error> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(words).try_map(|word| word.parse())
+}
+
+pub(crate) fn word<T: FromStr<Err = wellkept_core::Error>>(flag: &str, word: &str) -> Result<T, Usage> {
+    word.parse().map_err(|cause| Usage(format!("--{flag}: {cause}")))
 }

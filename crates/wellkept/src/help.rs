@@ -4,17 +4,50 @@ use std::io;
 
 use anyhow::Result;
 use clap::CommandFactory;
+use clap::error::{ContextKind, ContextValue};
 
 use crate::Cli;
+use crate::flags::Usage;
 
-const GROUPS: [(&str, &[&str]); 6] = [
-    ("Every day", &["setup", "import", "search", "remember", "review", "resume"]),
-    ("Finding and reading", &["recall", "context", "show", "list", "trace", "log", "due", "serve"]),
+const GROUPS: [(&str, &[&str]); 7] = [
+    ("Every day", &["setup", "import", "search", "remember", "review", "resume", "serve"]),
+    ("Finding and reading", &["recall", "context", "show", "list", "trace", "log", "due"]),
     ("Deciding and correcting", &["approve", "reject", "revoke", "reaffirm", "reword", "undo", "rollback", "forget"]),
-    ("Organising", &["add", "link", "close", "park", "unpark", "attention", "companion", "space", "move"]),
+    (
+        "Adding and organising",
+        &["add", "compile", "sleep", "link", "close", "park", "unpark", "attention", "companion", "space", "move"],
+    ),
     ("Sharing", &["sync", "delegate", "token", "export", "export-rules"]),
+    ("Run by your tools", &["mcp", "hook"]),
     ("Upkeep", &[]),
 ];
+
+/// What people try first, and the command that does it here.
+const GUESSES: [(&[&str], &str); 9] = [
+    (&["delete", "remove", "rm", "purge"], "forget"),
+    (&["find", "grep", "query", "ask"], "search"),
+    (&["ls", "notes", "proposals", "conversations", "documents", "spaces", "pages"], "list"),
+    (&["init", "install", "connect"], "setup"),
+    (&["edit", "revise"], "reword"),
+    (&["accept"], "approve"),
+    (&["note", "new", "save"], "remember"),
+    (&["open", "cat", "get"], "show"),
+    (&["version"], "--version"),
+];
+
+/// The parser guesses by spelling alone, and offers `model` for `delete`.
+pub(crate) fn with_better_guess(mut error: clap::Error) -> clap::Error {
+    let typed = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string).unwrap_or_default();
+    let meant = GUESSES.iter().find(|(words, _)| words.contains(&typed.as_str())).map(|(_, meant)| (*meant).to_owned());
+    let closest = match error.get(ContextKind::SuggestedSubcommand) {
+        Some(ContextValue::Strings(closest_last)) => closest_last.last().cloned(),
+        _ => None,
+    };
+    if let Some(best) = meant.or(closest) {
+        error.insert(ContextKind::SuggestedSubcommand, ContextValue::String(best));
+    }
+    error
+}
 
 /// The command line, with its commands listed by group. The last group takes any that no other names.
 pub(crate) fn command() -> clap::Command {
@@ -63,17 +96,24 @@ impl Completions {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  kept man | man -l -\n  kept man --into ~/.local/share/man/man1")]
+#[command(after_help = "Examples:\n  kept man search | man -l -\n  kept man --into ~/.local/share/man/man1")]
 pub(crate) struct Man {
-    /// Write a page for every command into this folder, instead of printing the first
-    #[arg(long, value_name = "DIR")]
+    /// The command whose page to print [default: the page for kept itself]
+    command: Option<String>,
+    /// Write a page for every command into this folder instead
+    #[arg(long, value_name = "DIR", conflicts_with = "command")]
     into: Option<std::path::PathBuf>,
 }
 
 impl Man {
     pub(crate) fn run(self) -> Result<()> {
         let Some(folder) = self.into else {
-            return Ok(clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?);
+            let mut kept = Cli::command();
+            kept.build();
+            let unknown = |name| Usage(format!("there is no command {name:?}. `kept --help` lists them"));
+            let page =
+                self.command.map_or(Ok(&kept), |name| kept.find_subcommand(&name).ok_or_else(|| unknown(name)))?;
+            return Ok(clap_mangen::Man::new(page.clone()).render(&mut io::stdout())?);
         };
         let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
         written.map_err(|cause| anyhow::anyhow!("{}: {cause}. Name a folder that you can write to.", folder.display()))

@@ -14,7 +14,8 @@ use std::time::{Duration, Instant};
 use clap::ValueEnum;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use wellkept_core::{CaptureFailure, Cue, Places, Vault};
+use wellkept_core::internal::{CaptureFailure, Cue};
+use wellkept_core::{Places, Vault};
 
 use crate::session::{Globals, Session, variable};
 use crate::setup::Tool;
@@ -170,7 +171,8 @@ pub(crate) fn misused(arguments: &[OsString]) -> ExitCode {
 }
 
 fn answer(globals: Globals, work: impl FnOnce(&Session) -> Value) -> ExitCode {
-    let session = variable(wellkept_core::OWN_RUN_VARIABLE).is_none().then(|| Session::new(globals).ok()).flatten();
+    let session =
+        variable(wellkept_core::internal::OWN_RUN_VARIABLE).is_none().then(|| Session::new(globals).ok()).flatten();
     writeln!(io::stdout(), "{}", session.as_ref().map_or_else(|| json!({}), work)).ok();
     ExitCode::SUCCESS
 }

@@ -1,5 +1,6 @@
 //! `kept`: parses, calls the library, and renders. It holds no rule of its own.
 
+mod calls;
 mod commands;
 mod flags;
 mod help;
@@ -50,10 +51,10 @@ fn main() -> ExitCode {
             session::report_error(&anyhow::anyhow!("{}", error.to_string().trim_start_matches("error: ").trim()), true);
             return ExitCode::from(2);
         }
-        Err(error) => error.exit(),
+        Err(error) => help::with_better_guess(error).exit(),
     };
     let json = globals.json;
-    match Session::new(globals).and_then(|session| command.unwrap_or_default().run(&session)) {
+    match run(globals, command.unwrap_or_default()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<Reported>() => ExitCode::FAILURE,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -62,6 +63,18 @@ fn main() -> ExitCode {
             ExitCode::from(if error.is::<flags::Usage>() { 2 } else { 1 })
         }
     }
+}
+
+/// A mistyped `--vault` would otherwise pass for an empty memory, or leave a new one somewhere odd.
+fn run(globals: Globals, command: Command) -> anyhow::Result<()> {
+    let (is_named, session) = (globals.vault.is_some(), Session::new(globals)?);
+    let is_new = is_named && !session.vault.exists()?;
+    command.run(&session)?;
+    if is_new {
+        let news = if session.vault.exists()? { "Made a new vault" } else { "There is no vault yet" };
+        session.notices(&[format!("{news} in {}.", session.vault.folder().display())]);
+    }
+    Ok(())
 }
 
 /// The command that was meant, in arguments that did not parse. A flag's value can be spelt like one.

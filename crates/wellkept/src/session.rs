@@ -9,7 +9,8 @@ use console::style;
 use etcetera::BaseStrategy;
 use jiff::tz::TimeZone;
 use serde::Serialize;
-use wellkept_core::{Caller, Clock, Person, Places, Vault, is_invisible, visible};
+use wellkept_core::internal::{is_invisible, visible};
+use wellkept_core::{Caller, Clock, Person, Places, Vault};
 
 /// The variables that tools set for the commands that their agents run.
 const AGENT_MARKERS: [(&str, &str); 3] =
@@ -88,7 +89,7 @@ impl Session {
 
     /// Prints `value` as JSON, or `text` for people.
     pub(crate) fn print(&self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
-        let output = if self.json { json(value)? } else { text() };
+        let output = if self.json { json(value)? } else { fitted(&text()) };
         if !output.is_empty() {
             writeln!(io::stdout().lock(), "{}", output.trim_end())?;
         }
@@ -121,12 +122,33 @@ impl fmt::Display for Reported {
     }
 }
 
+/// The fault, then its causes, and the next step last, though that was given with the fault.
+fn describe(error: &anyhow::Error) -> String {
+    match (error.to_string().split_once(". "), error.chain().nth(1)) {
+        (Some((fault, next)), Some(cause)) => format!("{fault}: {cause}. {}.", next.trim_end_matches('.')),
+        _ => format!("{error:#}"),
+    }
+}
+
 pub(crate) fn report_error(error: &anyhow::Error, as_json: bool) {
-    let message = format!("{error:#}");
-    writeln!(io::stderr(), "{} {}", style("Error:").for_stderr().red().bold(), visible(&message)).ok();
+    let message = describe(error);
+    writeln!(io::stderr(), "{} {}", style("error:").for_stderr().red().bold(), visible(&message)).ok();
     if let (true, Ok(object)) = (as_json, json(&serde_json::json!({"error": message}))) {
         writeln!(io::stdout(), "{object}").ok();
     }
+}
+
+/// On a terminal, lines break between words, and stored text keeps the mark that shows it for what it is.
+pub(crate) fn fitted(text: &str) -> String {
+    let Some((_, width)) = console::Term::stdout().size_checked() else { return text.to_owned() };
+    let fit = |line: &str| {
+        let plain = console::strip_ansi_codes(line);
+        let (words, margin) = (plain.trim_start(), " ".repeat(plain.len() - plain.trim_start().len()));
+        let indent = if words.starts_with('│') { format!("{margin}{} ", style("│").dim()) } else { margin + "  " };
+        let options = textwrap::Options::new(width.into()).subsequent_indent(&indent).break_words(false);
+        textwrap::fill(line, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+    };
+    text.split('\n').map(fit).collect::<Vec<_>>().join("\n")
 }
 
 /// JSON may be printed to a terminal too, so it escapes more than it has to.

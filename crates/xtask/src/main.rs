@@ -4,6 +4,8 @@ mod briefs;
 mod haystack;
 mod history;
 mod hook_speed;
+#[cfg(test)]
+mod layers;
 mod prompt_speed;
 mod quality;
 mod script;

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use jiff::tz::TimeZone;
 use serde_json::json;
-use wellkept_core::{Clock, Embed, Filter, ImportFrom, Person, Query, Vault};
+use wellkept_core::internal::Embed;
+use wellkept_core::{Clock, Filter, ImportFrom, Person, Query, Vault};
 
 use crate::history::{self, TURNS_EACH, race, succeed};
 use crate::vector_cache::{self, DIMENSIONS};

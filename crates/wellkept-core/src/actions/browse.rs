@@ -9,6 +9,7 @@ use crate::{Caller, Citation, Filter, Item, Result};
 
 impl Caller {
     /// The names of the projects that have conversations or notes, the most lately active first.
+    #[doc(hidden)]
     pub fn projects(&self, filter: &Filter) -> Result<Vec<String>> {
         self.read(filter, |view| {
             let conversations = view.conversations()?;
@@ -28,11 +29,13 @@ impl Caller {
     }
 
     /// How many turns of its conversation come before this one.
+    #[doc(hidden)]
     pub fn position(&self, turn: Citation) -> Result<usize> {
         self.read(&Filter::default(), |view| view.turn(turn).map(|found| found.placed.turns_before + found.line))
     }
 
     /// A few words for each citation that can be read. Unlike `show`, this does not count as a use.
+    #[doc(hidden)]
     pub fn sketches(&self, citations: &[Citation]) -> Result<Vec<Item>> {
         self.read(&Filter::default(), |view| {
             let mut items = Vec::new();

@@ -68,6 +68,7 @@ impl Vault {
     ///
     /// It commits often and stops at `deadline`; the next capture goes on from there. The word index is left to the
     /// next read. Databases and compressed files are left to `import`, since they cannot be read in parts.
+    #[doc(hidden)]
     pub fn capture(
         &self,
         transcript: Option<&Path>,
@@ -93,6 +94,7 @@ impl Vault {
     }
 
     /// Notes how a tool's hook fared, for `status`. It needs no lock.
+    #[doc(hidden)]
     pub fn log_capture(&self, tool: &str, outcome: Result<(), CaptureFailure>) -> Result<()> {
         let (file, at) = (format!("{LOGS}/{}", crate::knowledge::note::slug(tool)), self.clock.instant());
         let mut log: CaptureLog = self.files.read_state(&file)?;
@@ -106,6 +108,7 @@ impl Vault {
 
 impl Person {
     /// By tool, for each that has history on disk or has run its hook.
+    #[doc(hidden)]
     pub fn capture_status(&self, places: &Places) -> Result<BTreeMap<String, Capture>> {
         let mut tools = BTreeMap::<String, Capture>::new();
         for log in self.files().list(LOGS)? {

@@ -64,6 +64,7 @@ impl Caller {
     }
 
     /// Writes several notes with one receipt in each ledger, or none of them.
+    #[doc(hidden)]
     pub fn remember_all(&self, drafts: &[Draft]) -> Result<Vec<Id>> {
         self.write(|view, batch| drafts.iter().map(|draft| view.add_draft(batch, draft)).collect(), |_, ids| Ok(ids))
     }
@@ -86,7 +87,8 @@ impl View<'_> {
             cites.push(citation);
             awaited = None;
         }
-        let kind = draft.kind.or(replaced.map(|old| old.note.kind)).unwrap_or_default();
+        let comes_back = (draft.details.when.is_some() || draft.details.due.is_some()).then_some(Kind::Intent);
+        let kind = draft.kind.or(replaced.map(|old| old.note.kind)).or(comes_back).unwrap_or_default();
         let is_backed = self.caller.is_person() || !cites.is_empty() || awaited.is_some();
         let note = Note {
             kind,

@@ -1,7 +1,6 @@
 //! The one queue: proposals, and accepted notes that something has happened to.
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::Duration;
 
 use serde::Serialize;
 use similar::{ChangeTag, TextDiff};
@@ -16,6 +15,7 @@ use crate::{Caller, Cause, Citation, Concern, Filter, Flag, Id, Item, Motion, Re
 const SHOWN: &str = ".local/shown";
 /// About two minutes' worth.
 const QUEUE: usize = 20;
+const MOST_BYTES_BY_WORD: usize = 16_000;
 
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -191,7 +191,9 @@ impl View<'_> {
                 (text(replaced.to)?, entry.note.text.clone())
             }
         };
-        let words = TextDiff::configure().timeout(Duration::from_millis(100)).diff_words(&old, &new);
+        // Comparing takes the square of the length, and a time limit would give a busy machine another answer.
+        let is_short = old.len() + new.len() <= MOST_BYTES_BY_WORD;
+        let words = if is_short { TextDiff::from_words(&old, &new) } else { TextDiff::from_lines(&old, &new) };
         let mut stretches: Vec<Difference> = Vec::new();
         for change in words.iter_all_changes() {
             let edit = match change.tag() {

@@ -155,19 +155,18 @@ impl View<'_> {
             return Ok(id);
         }
         let Some(entry) = self.entry(id)?.filter(|entry| entry.note.motion.is_none()) else {
-            return Err(Error::Invalid(format!("{id} cannot be moved. Name a conversation or a note.")));
+            return Err(Error::Invalid(format!(
+                "{id} cannot be moved: only a conversation or a note can. For a document, `kept add` it to the other space and forget it here."
+            )));
         };
         let space = self.writable_space(arrival, space)?;
         if entry.decided != Standing::Proposed && self.accepted(id)?.space == space.id {
             return Ok(id);
         }
-        // Its links, its closing and its attention go with it.
+        // Its links, its closing and its attention go with it. Guidance that was drawn from it is the space's.
         let is_about_it = |other: &&Entry| {
-            let subject = other
-                .note
-                .motion
-                .as_ref()
-                .and_then(|motion| motion.targets().into_iter().find(|id| id.noun() == Noun::Note));
+            let motion = other.note.motion.as_ref().filter(|motion| !matches!(motion, Motion::Guide { .. }));
+            let subject = motion.and_then(|motion| motion.targets().into_iter().find(|id| id.noun() == Noun::Note));
             subject == Some(id) && matches!(other.decided, Standing::Accepted | Standing::Proposed)
         };
         for moving in [entry].into_iter().chain(self.graph()?.entries().filter(is_about_it)) {

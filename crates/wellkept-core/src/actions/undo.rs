@@ -65,10 +65,12 @@ impl View<'_> {
         let Some(latest) = decisions.iter().map(|(_, event)| (event.counter, event.at)).max() else { return Ok(None) };
         decisions.retain(|(_, event)| (event.counter, event.at) == latest);
         let lines = Ledger::all_lines(self.files())?;
-        let since = lines.iter().filter(|line| line.receipt.counter >= latest.0 && line.receipt.by == Actor::Person);
+        let mut since: Vec<_> =
+            lines.iter().filter(|line| line.receipt.counter >= latest.0 && line.receipt.by == Actor::Person).collect();
+        since.sort_by_key(|line| std::cmp::Reverse(line.receipt.counter));
         // A charter that comes with a note's step is that note's guidance, and is undone with it.
         let is_alone = |acts: &[Act]| !acts.iter().any(|act| matches!(act, Act::Note { .. }));
-        let mut acts = since.flat_map(|line| line.receipt.acts.iter().map(move |act| (line, act)));
+        let mut acts = since.into_iter().flat_map(|line| line.receipt.acts.iter().map(move |act| (line, act)));
         let irreversible = acts.find_map(|(line, act)| match act {
             Act::Forget { .. } => Some("forgotten something"),
             Act::Move { .. } | Act::Note { step: Step::Accept { how: How::Moved, .. }, .. } => Some("moved something"),
@@ -80,7 +82,7 @@ impl View<'_> {
         let refusal = |what| {
             let note = decisions[0].0.id();
             format!(
-                "since your last decision you have {what}, which undo does not reverse. For that decision: kept undo {note}"
+                "since your last decision you have {what}, which undo does not reverse. `kept log {note}` shows that decision, and `kept undo {note}` reverses it."
             )
         };
         irreversible.map(refusal).map_or(Ok(Some(decisions)), |refusal| Err(Error::Refused(refusal)))

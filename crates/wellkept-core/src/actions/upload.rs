@@ -16,6 +16,7 @@ pub enum Uploaded {
 
 impl Person {
     /// Imports `copy` if it holds conversations, and otherwise keeps it as a document that is known by its name alone.
+    #[doc(hidden)]
     pub fn upload(&self, copy: &Path, space: Option<&str>, progress: &mut dyn FnMut(&Imported)) -> Result<Uploaded> {
         let extension = copy.extension().unwrap_or_default().to_ascii_lowercase();
         let is_history = HISTORY_EXTENSIONS.iter().any(|known| extension == *known);

@@ -9,7 +9,7 @@ use crate::language::english::{is_everyday, is_stop_word};
 use crate::language::terms::Analyser;
 
 /// Words that frame a claim or stress it, and that a rewording adds or drops freely.
-const FRAMING: &str = "actually agree agreed also all always anymore decide decided decision each ever every \
+const FRAMING: &str = "actually agree agreed also all always anymore changed decide decided decision each ever every \
     forward future going henceforth i'd i'll i'm i've just let let's like likes make mind must need needs now ok okay \
     person please prefer preferred prefers really remember sure switch switched switching use used user uses using \
     want wants we'll we're we've";
@@ -17,6 +17,8 @@ const FRAMING: &str = "actually agree agreed also all always anymore decide deci
 const DENIALS: &str = "aren't avoid avoids can't cannot didn't dislike dislikes doesn't don't dont hate hates isn't \
     mustn't never no nor not shouldn't stop wasn't without won't";
 const NAMED_VALUES: &str = "one two three four five six seven eight nine ten daily weekly monthly yearly";
+
+const MEASURING: &str = "after are at by every for in is most least of on to was were within";
 
 #[derive(Clone, Copy, Debug)]
 struct Word {
@@ -26,6 +28,10 @@ struct Word {
     /// A number or a name, which no rewording changes.
     is_value: bool,
     is_everyday: bool,
+    /// A number that measures, as in "on 45 days", and does not name, as in "invoice 1041".
+    is_quantity: bool,
+    /// It follows "because", and so is no part of what is asserted.
+    is_reason: bool,
 }
 
 /// A word's hash, since claims are compared far more often than they are made.
@@ -46,7 +52,7 @@ pub(crate) enum Likeness {
     Narrower,
     /// It says all that the other does, and a little more.
     Fuller,
-    /// One denies what the other asserts.
+    /// One denies what the other asserts, or they differ in one quantity.
     Opposed,
     /// The same, but for a number or a name.
     Varied,
@@ -57,7 +63,7 @@ pub(crate) enum Likeness {
 impl Claim {
     pub(crate) fn of(text: &str, analyser: &mut Analyser) -> Self {
         let (mut claim, mut denied, mut weighs, mut previous) = (Self::default(), false, false, (None, 0));
-        let (mut last_word, mut is_alternative) = (String::new(), false);
+        let (mut last_word, mut is_alternative, mut is_reason) = (String::new(), false, false);
         analyser.terms(text, |term, position, bytes| {
             if previous.0 == Some(position) {
                 return;
@@ -67,6 +73,7 @@ impl Claim {
             previous = (Some(position), bytes.end);
             let word = contraction(text, bytes.start);
             denied &= !(opens || gap.contains([',', ';', '(', ')']) || is_in("but because so since", &word));
+            is_reason = word == "because" || is_reason && !opens && !gap.contains([',', ';']);
             weighs |= word.starts_with("prefer") || is_in("choose chose pick rather", &word);
             let is_set_aside = weighs && is_in("over than", &word) || last_word == "instead" && word == "of";
             if is_in(DENIALS, &word) || is_set_aside {
@@ -74,6 +81,7 @@ impl Claim {
             } else if !(is_stop_word(term) || is_in(FRAMING, &word) || is_in("instead rather longer", &word)) {
                 let is_name = written.chars().skip(usize::from(opens)).any(char::is_uppercase);
                 let is_value = is_name || written.contains(char::is_numeric) || is_in(NAMED_VALUES, &word);
+                let is_quantity = written.starts_with(char::is_numeric) && is_in(MEASURING, &last_word);
                 let (is_everyday, term) = (is_everyday(term), FxBuildHasher.hash_one(term));
                 if claim.words.is_empty() && (opens || gap.contains(',') || last_word == "that") {
                     claim.topic = Some(term);
@@ -83,6 +91,8 @@ impl Claim {
                     is_alternative: denied && is_alternative,
                     is_value,
                     is_everyday,
+                    is_quantity,
+                    is_reason,
                 });
             }
             last_word = word;
@@ -105,14 +115,15 @@ impl Claim {
 
     /// `None` if they are about different things.
     pub(crate) fn likeness(&self, other: &Self) -> Option<Likeness> {
-        let shared = self.shared(other);
-        if 200 * shared / (self.len() + other.len()).max(1) < 60 {
+        let shared = self.asserted().filter(|(term, _)| other.asserts(term).is_some()).count();
+        if 200 * shared / (self.asserted().count() + other.asserted().count()).max(1) < 60 {
             return None;
         }
         // What one sets aside and the other does not mention is no difference: "spaces, not tabs" repeats "spaces".
         let (mine, theirs) = (self.beyond(other), other.beyond(self));
         let has_value = |words: &[Word]| words.iter().any(|word| word.is_value);
-        let differs = |(term, word): (&Term, &Word)| other.words.get(term).is_some_and(|w| w.denied != word.denied);
+        let differs = |(term, word): (&Term, &Word)| other.asserts(term).is_some_and(|w| w.denied != word.denied);
+        let is_quantity = |words: &[Word]| matches!(words, [word] if word.is_quantity);
         let strays = |a: &Self, b: &Self| a.topic.as_ref().is_some_and(|topic| !b.words.contains_key(topic));
         // Two names that have changed places.
         let names = |a: &Self, b: &Self| {
@@ -120,7 +131,7 @@ impl Claim {
         };
         Some(match (mine.len(), theirs.len()) {
             _ if strays(self, other) && strays(other, self) => return None,
-            _ if self.words.iter().any(differs) => Likeness::Opposed,
+            _ if self.asserted().any(differs) || is_quantity(&mine) && is_quantity(&theirs) => Likeness::Opposed,
             _ if self.topic != other.topic && names(self, other) && names(other, self) => Likeness::Varied,
             (0, 0) => Likeness::Same,
             (0, _) => Likeness::Narrower,
@@ -145,9 +156,17 @@ impl Claim {
             || self.likeness(other) == Some(Likeness::Opposed)
     }
 
+    fn asserted(&self) -> impl Iterator<Item = (&Term, &Word)> {
+        self.words.iter().filter(|(_, word)| !word.is_reason)
+    }
+
+    fn asserts(&self, term: &Term) -> Option<&Word> {
+        self.words.get(term).filter(|word| !word.is_reason)
+    }
+
     fn beyond(&self, other: &Self) -> Vec<Word> {
-        let denies_all = self.words.values().all(|word| word.denied);
-        let own = self.words.iter().filter(|(term, _)| !other.words.contains_key(*term));
+        let denies_all = self.asserted().all(|(_, word)| word.denied);
+        let own = self.asserted().filter(|(term, _)| other.asserts(term).is_none());
         own.map(|(_, word)| *word).filter(|word| denies_all || !word.is_alternative).collect()
     }
 }
@@ -176,7 +195,13 @@ mod tests {
             ("Invoices go out monthly", "Invoices go out monthly by post", Some(Narrower)),
             ("Deploy on Fridays", "Never deploy on Fridays", Some(Opposed)),
             ("I prefer tabs over spaces", "I prefer spaces over tabs", Some(Opposed)),
-            ("Halton pay on 45 days", "Halton pay on 30 days", Some(Varied)),
+            ("Halton pay on 45 days", "Halton pay on 30 days", Some(Opposed)),
+            ("Invoice 1041 was paid late", "Invoice 1042 was paid late", Some(Varied)),
+            (
+                "I changed my mind: SQLite for invoices instead of Postgres because hosting is too dear",
+                "We decided on Postgres for invoices because we need transactions",
+                Some(Opposed),
+            ),
             ("The billing queue runs on Redis", "The billing queue runs on Postgres", Some(Varied)),
             ("We decided to use Redis for the billing queue", "We use Postgres for the billing queue", Some(Varied)),
             ("Ana reports to Imre", "Imre reports to Ana", Some(Varied)),

@@ -30,7 +30,11 @@ impl View<'_> {
             let all: Vec<usize> =
                 (0..speech.len()).filter(|place| speech[*place].turn().said.origin == origin).collect();
             let is_substantial = |place: &usize| speech[*place].turn().said.text.len() >= SUBSTANTIAL_BYTES;
-            if all.iter().any(is_substantial) { all.into_iter().filter(is_substantial).collect() } else { all }
+            if origin == Origin::Agent || all.iter().any(is_substantial) {
+                all.into_iter().filter(is_substantial).collect()
+            } else {
+                all
+            }
         };
         let (asked, answered): (Vec<usize>, Vec<usize>) = (by(Origin::Person), by(Origin::Agent));
         let mut places: Vec<_> = [asked.first(), asked.last(), answered.last()].into_iter().flatten().collect();

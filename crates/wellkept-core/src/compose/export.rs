@@ -22,6 +22,7 @@ pub struct Skill {
 
 impl Caller {
     /// A section for `AGENTS.md`, of the notes named or else of all that apply here.
+    #[doc(hidden)]
     pub fn export_section(&self, notes: &[String], filter: &Filter) -> Result<String> {
         self.read(&Ask::new("", filter.clone()).scope(), |view| {
             Ok(format!("{BEGIN}\n## From the person's memory\n{}{END}\n", view.rules_text(&view.exportable(notes)?)?))
@@ -29,6 +30,7 @@ impl Caller {
     }
 
     /// The same as a skill, which is named after the note if there is only one.
+    #[doc(hidden)]
     pub fn export_skill(&self, notes: &[String], filter: &Filter) -> Result<Skill> {
         self.read(&Ask::new("", filter.clone()).scope(), |view| {
             let entries = view.exportable(notes)?;

@@ -71,11 +71,13 @@ impl Caller {
 
 impl Person {
     /// The briefs that were given on this machine, the latest first.
+    #[doc(hidden)]
     pub fn briefs_given(&self, filter: &Filter) -> Result<Vec<Given>> {
         self.briefs_where(filter, |_| true)
     }
 
     /// Those that held what `reference` names, or were injected into it.
+    #[doc(hidden)]
     pub fn briefs_about(&self, reference: &str, filter: &Filter) -> Result<Vec<Given>> {
         let id = reference.trim().parse().or_else(|_| self.read(filter, |view| Ok(view.resolve(reference)?.id())))?;
         self.briefs_where(filter, |given| given.conversation == Some(id) || given.held.contains(&id))

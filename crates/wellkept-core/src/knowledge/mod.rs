@@ -10,7 +10,7 @@ pub(crate) mod space;
 
 /// Declares an enum whose variants are the same kebab-case words in files, in JSON and on the command line.
 macro_rules! vocabulary {
-    ($(#[$outer:meta])* pub enum $name:ident $variants:tt) => {
+    ($(#[$outer:meta])* $visibility:vis enum $name:ident $variants:tt) => {
         $(#[$outer])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         #[derive(strum::Display, strum::EnumString, schemars::JsonSchema)]
@@ -19,7 +19,7 @@ macro_rules! vocabulary {
         #[strum(parse_err_ty = crate::Error, parse_err_fn = crate::knowledge::unknown_word::<$name>)]
         #[derive(strum::VariantNames)]
         #[non_exhaustive]
-        pub enum $name $variants
+        $visibility enum $name $variants
     };
 }
 pub(crate) use vocabulary;

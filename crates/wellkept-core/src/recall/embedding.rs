@@ -85,11 +85,13 @@ impl Embedded {
 
 impl Person {
     /// While it is paused, nothing is embedded but new notes. Words are always indexed.
+    #[doc(hidden)]
     pub fn pause_embedding(&self, paused: bool) -> Result<()> {
         if paused { self.files().write(PAUSED, b"") } else { self.files().remove(PAUSED) }
     }
 
     /// Throws every vector away, so that they are all made again.
+    #[doc(hidden)]
     pub fn discard_vectors(&self) -> Result<()> {
         vectors::discard(Change::begin(&self.vault)?.files())
     }

@@ -30,6 +30,7 @@ pub(super) struct Scope<'a> {
 impl<'a> Scope<'a> {
     /// What the view asks for, of the `types` given, or of every type if there are none.
     pub(super) fn new(view: &View<'_>, words: &'a Words, types: &[ItemType]) -> Result<Self> {
+        let types = if view.filter.kind.is_some() { &[ItemType::Note] } else { types };
         let wants = |these: &[ItemType]| types.is_empty() || these.iter().any(|wanted| types.contains(wanted));
         let conversations = wants(&[ItemType::Turn, ItemType::Conversation]).then(|| view.conversation_numbers());
         let conversations = conversations.transpose()?.unwrap_or_default();

@@ -15,7 +15,7 @@ const WEIGHT_OF_USE: f32 = 2.5;
 const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 vocabulary! {
-    pub enum Tier {
+    pub(crate) enum Tier {
         /// The earliest accepted instructions and preferences. Nothing displaces one but the person.
         Core,
         /// The weightiest and most used of the rest.

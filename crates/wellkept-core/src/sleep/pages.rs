@@ -130,14 +130,15 @@ pub(crate) fn purge(change: &Change<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Pages that are missing or doubled, or that state what no longer holds. Lacking a new note is no fault.
-pub(crate) fn check(view: &View<'_>) -> Result<Vec<Problem>> {
-    let mut problems = Vec::new();
+/// Pages that are missing, doubled or of another pass; and those that only state what has changed since the last.
+/// Lacking a new note is no fault.
+pub(crate) fn check(view: &View<'_>) -> Result<(Vec<Problem>, Vec<Problem>)> {
+    let (mut damaged, mut behind) = (Vec::new(), Vec::new());
     for space in view.access.spaces.iter().filter(|space| !space.retired) {
         let (binding, present) = (Binding::read(view.files(), space)?, on_disk(view.files(), space)?);
-        let mut report = |name: &str, fault: String| {
+        let problem = |name: &str, fault: String| {
             let path = view.files().path(&format!("{}/{name}", folder(space)));
-            problems.push(Problem::new(&path, None, format!("{fault}. `kept sleep` puts it right.")));
+            Problem::new(&path, None, format!("{fault}. `kept sleep` puts it right."))
         };
         let has_fallen = |id: &&Id| {
             let now = view
@@ -154,10 +155,14 @@ pub(crate) fn check(view: &View<'_>) -> Result<Vec<Problem>> {
                 page.is_intact && !leaf.lines.ends_with(&page.text.lines().map(line_key).collect::<Vec<_>>())
             };
             match (present.get(name), leaf.notes.iter().find(has_fallen)) {
-                (None, _) => report(name, "is missing".to_owned()),
+                (None, _) => damaged.push(problem(name, "is missing".to_owned())),
                 _ if !leaf.awaits.is_empty() => {}
-                (_, Some(note)) => report(name, format!("is stale: it states {note}, which has changed or ended")),
-                (Some(page), _) if is_old(page) => report(name, "is stale: it is from another pass".to_owned()),
+                (_, Some(note)) => {
+                    behind.push(problem(name, format!("is stale: it states {note}, which has changed or ended")))
+                }
+                (Some(page), _) if is_old(page) => {
+                    damaged.push(problem(name, "is stale: it is from another pass".to_owned()))
+                }
                 _ => {}
             }
         }
@@ -166,8 +171,8 @@ pub(crate) fn check(view: &View<'_>) -> Result<Vec<Problem>> {
             .filter(|(name, page)| page.id.is_some() && !binding.leaves.contains_key(*name))
             .map(|(name, _)| name)
         {
-            report(name, "is a duplicate or a leftover of a page".to_owned());
+            damaged.push(problem(name, "is a duplicate or a leftover of a page".to_owned()));
         }
     }
-    Ok(problems)
+    Ok((damaged, behind))
 }

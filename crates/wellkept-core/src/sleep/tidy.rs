@@ -18,7 +18,7 @@ use crate::{Attention, Draft, Error, Flag, Id, Kind, Motion, Relation, Result, S
 /// A space with fewer notes has not yet shown what it is for.
 const NOTES_FOR_GUIDANCE: usize = 15;
 const GUIDANCE_REST: SignedDuration = SignedDuration::from_hours(30 * 24);
-const GUIDANCE_OPENING: &str = "Read this space when the work concerns ";
+const GUIDANCE_OPENING: &str = "Its main subjects are ";
 
 struct Tidier<'a> {
     view: &'a View<'a>,
@@ -87,7 +87,7 @@ impl Tidier<'_> {
         match likeness {
             _ if is_linked => Ok(()),
             Likeness::Opposed if is_claim(later) && is_claim(earlier) => {
-                self.link(later, Relation::Challenges, earlier, "One seems to deny what the other says.")
+                self.link(later, Relation::Challenges, earlier, "They seem to contradict each other.")
             }
             _ if later.note.kind != earlier.note.kind => Ok(()),
             Likeness::Varied if later.note.kind == crate::Kind::Decision => {

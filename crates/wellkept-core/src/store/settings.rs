@@ -46,5 +46,9 @@ fn read(files: &Files) -> Result<Option<DocumentMut>> {
 }
 
 pub(crate) fn invalid(files: &Files, cause: impl std::fmt::Display) -> Error {
-    Error::Invalid(format!("{}: {cause}. Correct the file and try again.", files.path(FILE).display()))
+    Error::Invalid(format!(
+        "{}: {}. Correct the file and try again.",
+        files.path(FILE).display(),
+        cause.to_string().trim_end()
+    ))
 }

@@ -12,6 +12,7 @@ const WORK_FOR: Duration = Duration::from_secs(60);
 
 impl Person {
     /// The passes of unattended importing and embedding, the latest first.
+    #[doc(hidden)]
     pub fn intake(&self) -> Result<Vec<Pass>> {
         Ok(Log::read(self.files(), None)?.passes.into_iter().rev().collect())
     }
@@ -43,9 +44,11 @@ impl Caller {
         let has_history = |tool: &&String| histories.iter().any(|(owner, path)| owner == tool && path.is_dir());
         for (tool, places) in before.tools.keys().filter(has_history).filter_map(|tool| Some((tool, places?))) {
             let outcome = self.vault.capture(None, Some((tool, places)), Instant::now() + WORK_FOR);
-            self.vault.log_capture(tool, outcome)?;
-            if let Err(cause @ CaptureFailure::Vault) = outcome {
-                return Err(Fault::Vault.with(cause));
+            // Logging a success would pass it off as the tool's hook's.
+            match outcome {
+                Err(cause @ CaptureFailure::Vault) => return Err(Fault::Vault.with(cause)),
+                Err(CaptureFailure::Transcript) => self.vault.log_capture(tool, outcome)?,
+                _ => {}
             }
         }
         self.revise_documents()?;

@@ -80,6 +80,7 @@ impl View<'_> {
 }
 
 impl Person {
+    #[doc(hidden)]
     pub fn schedules(&self) -> Result<Vec<Schedule>> {
         self.read(&Filter::default(), |view| {
             let of_vault = Log::read(view.files(), None)?;
@@ -108,6 +109,7 @@ impl Person {
 
 impl Vault {
     /// Whether a hook should start a process for [`Vault::run_due`]. It looks only every few minutes.
+    #[doc(hidden)]
     pub fn wants_upkeep(&self) -> Result<bool> {
         if !self.is_time_for("hook")? {
             return Ok(false);

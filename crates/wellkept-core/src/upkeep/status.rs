@@ -64,6 +64,7 @@ impl Caller {
     }
 
     /// How far each space is indexed, and what that cost.
+    #[doc(hidden)]
     pub fn coverage(&self, filter: &Filter) -> Result<Coverage> {
         self.read(filter, |view| view.coverage())
     }

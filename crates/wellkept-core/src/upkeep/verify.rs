@@ -22,6 +22,8 @@ const MEND: &str = "Restore this file from a backup, or go on without it: kept v
 #[non_exhaustive]
 pub struct Verified {
     pub problems: Vec<Problem>,
+    /// Whether any is worse than a page that waits for the next pass of sleep.
+    pub damaged: bool,
     pub receipts: usize,
     pub bodies: usize,
     pub quotes: usize,
@@ -42,12 +44,18 @@ impl Caller {
             check_bodies(view, &lines, &mut verified)?;
             check_quotes(view, &mut verified)?;
             verified.problems.extend(working_copy::problems(&view.catalog)?);
-            verified.problems.extend(crate::sleep::pages::check(view)?);
+            let (damaged, behind) = crate::sleep::pages::check(view)?;
+            verified.damaged = !verified.problems.is_empty() || !damaged.is_empty();
+            verified.problems.extend([damaged, behind].concat());
             Ok(verified)
         })?;
         let damage = Problem::new(self.files().root(), None, "is damaged. Its owner should run `kept verify`.");
-        let problems = Vec::from_iter((!verified.problems.is_empty()).then_some(damage));
-        Ok(if self.is_person() { verified } else { Verified { problems, ..Verified::default() } })
+        let problems = Vec::from_iter(verified.damaged.then_some(damage));
+        Ok(if self.is_person() {
+            verified
+        } else {
+            Verified { problems, damaged: verified.damaged, ..Verified::default() }
+        })
     }
 }
 

@@ -33,6 +33,8 @@ pub struct Filter {
     pub as_of: Option<Timestamp>,
     /// What the vault knew then.
     pub known_at: Option<Timestamp>,
+    /// Of notes, only this kind.
+    pub kind: Option<crate::Kind>,
     /// With superseded, revoked and rejected notes.
     pub all: bool,
     pub offset: usize,
@@ -262,7 +264,7 @@ pub(super) fn check_grantable(token: &Rights, spaces: &[&Space]) -> Result<()> {
             "a public token can only read. Leave out the other verbs".to_owned()
         }
         _ if !token.public && spaces.is_empty() => {
-            "a token is limited to spaces. Name at least one, or make it public".to_owned()
+            "a token is limited to spaces. Name at least one with --spaces, or make it --public".to_owned()
         }
         Some(space) if token.public => {
             format!("the space {} is not public. Change its audience, or choose another", space.name)

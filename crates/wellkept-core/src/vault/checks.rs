@@ -42,7 +42,9 @@ impl View<'_> {
                 self.check_link(from.id, relation, to)
             }
             Motion::Guide { ref drawn_from, ref replaces } => {
-                let entry = drawn_from.first().map(|note| self.entry(*note)).transpose()?.flatten();
+                // A note that it was drawn from may have moved since, and the proposal has not.
+                let proposed = self.graph()?.entries().find(|entry| entry.note.motion.as_ref() == Some(motion));
+                let entry = proposed.or(drawn_from.first().map(|note| self.entry(*note)).transpose()?.flatten());
                 let space = entry.and_then(|entry| self.access.space(entry.space));
                 space.filter(|space| space.guidance == *replaces).map(drop).ok_or_else(|| {
                     Error::Refused("the guidance has changed since this was proposed. Reject it.".to_owned())

@@ -258,7 +258,7 @@ fn reason(entry: &Entry, flag: Flag, cause: Cause, source: Citation) -> String {
         Cause::Challenged => "which is challenged",
         Cause::Superseded => "which was superseded",
         Cause::Revoked => "which was revoked or rejected",
-        Cause::SourceChanged => "which no longer says what was quoted",
+        Cause::SourceChanged => "which has changed since",
         Cause::Expired => "whose time has run out",
     };
     format!("it rests on {}, {what}", source.id)

@@ -3,6 +3,7 @@
 use super::concerns::Support;
 use super::item::{Cite, Flag, Found, Item, ItemType, NoteFacts, Related, Source, SpaceFacts};
 use super::view::{Located, View, cited, not_found};
+use crate::evidence::redact::redact;
 
 use crate::cache::catalog::Conversation;
 use crate::evidence::project::Project;
@@ -24,7 +25,9 @@ impl View<'_> {
             Noun::Note => self.note_revision_item(self.entry(citation.id)?.ok_or_else(missing)?, citation)?,
             Noun::Conversation => return self.conversation_item(&self.conversation(citation.id)?.ok_or_else(missing)?),
             Noun::Document => return self.document_item(citation),
-            Noun::Space => return self.access.space(citation.id).map(space_item).ok_or_else(missing),
+            Noun::Space => {
+                return self.access.space(citation.id).map(|space| self.space_item(space)).ok_or_else(missing);
+            }
             Noun::Page => {
                 return self.page_items()?.into_iter().find(|page| page.id == citation.id).ok_or_else(missing);
             }
@@ -249,6 +252,17 @@ impl View<'_> {
     }
 }
 
+impl View<'_> {
+    /// A remote's address is for the person alone.
+    fn space_item(&self, space: &Space) -> Item {
+        let mut item = space_item(space);
+        if let Some(facts) = item.charter.as_mut().filter(|_| self.caller.is_person()) {
+            facts.remote = space.sharing.remote.as_deref().map(|remote| redact(remote).into_owned());
+        }
+        item
+    }
+}
+
 pub(crate) fn space_item(space: &Space) -> Item {
     let names = |projects: &[Project]| projects.iter().map(|project| project.name.clone()).collect();
     let facts = SpaceFacts {
@@ -261,6 +275,7 @@ pub(crate) fn space_item(space: &Space) -> Item {
         routed: names(&space.routed),
         notebook_of: space.notebook_of.clone(),
         retired: space.retired,
+        remote: None,
     };
     let bare = Item::new(ItemType::Space, space.id.into(), space.name.clone(), space.purpose.clone());
     Item { standing: Standing::Accepted, charter: Some(Box::new(facts)), ..bare }

@@ -246,6 +246,9 @@ pub struct SpaceFacts {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub notebook_of: Option<String>,
     pub retired: bool,
+    /// The git remote through which it is shared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote: Option<String>,
 }
 
 /// Items, and what the reader should know about them, such as what was left out.
@@ -294,6 +297,7 @@ impl Item {
     }
 
     /// Cuts `text` to about `bytes` around its first highlight, marking each cut with an ellipsis.
+    #[doc(hidden)]
     pub fn shorten(&mut self, bytes: usize) {
         let focus = self.highlights.first().map_or(0, |highlight| highlight.start);
         let start = focus.saturating_sub(bytes / 4).min(self.text.len().saturating_sub(bytes));

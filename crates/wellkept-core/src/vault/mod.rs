@@ -82,6 +82,11 @@ impl Vault {
         Ok(Self { files, clock, projections, models: Models::default(), graph: Arc::default(), glance: Arc::default() })
     }
 
+    /// Whether anything has been written to it yet.
+    pub fn exists(&self) -> Result<bool> {
+        settings::exists(&self.files)
+    }
+
     pub fn folder(&self) -> &Path {
         self.files.root()
     }

@@ -99,6 +99,7 @@ impl View<'_> {
 
 impl Person {
     /// The index first, then the recall index, the subjects and the history.
+    #[doc(hidden)]
     pub fn pages(&self, space: &str) -> Result<Vec<Page>> {
         self.read(&Filter::default(), |view| view.pages(view.access.space_named(space)?))
     }

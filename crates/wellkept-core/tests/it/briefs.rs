@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::json;
+use wellkept_core::internal::*;
 use wellkept_core::*;
 
 use crate::world::{World, march, texts, with};

@@ -1,6 +1,7 @@
 //! Intents, parked branches and reopen conditions, and what hooks inject.
 
 use jiff::SignedDuration;
+use wellkept_core::internal::*;
 use wellkept_core::*;
 
 use crate::briefs::{kind, propose, resume, under};

@@ -3,6 +3,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use wellkept_core::internal::*;
 use wellkept_core::*;
 
 use crate::server::{Server, nothing, offer, ollama};
@@ -62,7 +63,8 @@ fn a_repeat_adds_a_citation_and_a_rejected_claim_does_not_return() {
     assert_eq!((compiled.items.len(), facts(&world.show(&kept)).cites.len()), (1, 1));
     world.person().reject(&[compiled.items[0].id.to_string()], Some("Only for that branch")).unwrap();
     world.talk("b", &["Going forward, please keep your commit messages brief."]);
-    assert!(world.compile().items.is_empty());
+    let again = world.compile();
+    assert!(again.items.is_empty() && again.notices[0].contains("Left out 1 claim like what you have rejected"));
 }
 
 /// An encoder for which all talk of version control means the same.
@@ -110,6 +112,51 @@ fn a_change_supersedes_with_a_diff_and_a_conflict_challenges() {
     let successor = world.note("Halton pay in advance.", relating(Relation::Supersedes, &terms));
     let again = queue(&world).items.into_iter().find(|next| next.item.id == items[0].item.id).unwrap();
     assert!(again.obsolete.unwrap().contains(&successor));
+}
+
+#[test]
+fn only_where_the_person_ended_up_is_proposed() {
+    let world = World::new();
+    let (first, last) =
+        ("We decided to run the billing queue on Redis.", "Actually, we decided to run the billing queue on Postgres.");
+    let ports = [
+        "Remember that the billing service in staging has port 8080.",
+        "Remember that the billing service in testing has port 9090.",
+    ];
+    world.talk("c", &[first, "Yes.", ports[0], "Yes.", ports[1], "Yes.", last]);
+    let items = world.compile().items;
+    assert!(items.len() == 3 && texts(&items).contains(&last) && !texts(&items).contains(&first));
+}
+
+#[test]
+fn a_change_of_mind_is_tied_to_what_it_changes_whether_that_was_accepted_or_still_waits() {
+    let mut world = World::new();
+    let accepted = world.note("We decided to use Postgres for invoices because we need transactions.", |_| {});
+    world.talk("a", &["Remember that Halton pay on 30 days."]);
+    let waiting = world.compile().items[0].id.to_string();
+    world.now = march(11);
+    let change =
+        "I changed my mind: we decided to use SQLite for invoices instead of Postgres because hosting is dear.";
+    world.talk("b", &[change, "Yes.", "Remember that Halton pay on 45 days."]);
+    let mut links: Vec<_> = world
+        .compile()
+        .items
+        .iter()
+        .map(|item| &facts(item).relations[0])
+        .map(|link| (link.relation, link.to.to_string()))
+        .collect();
+    links.sort();
+    assert_eq!(links, [(Relation::Challenges, waiting.clone()), (Relation::Supersedes, accepted)]);
+    world.person().reject(&[waiting], None).unwrap();
+    assert!(queue(&world).items.iter().all(|next| next.obsolete.is_none()));
+}
+
+#[test]
+fn one_telling_word_more_is_no_repeat() {
+    let world = World::new();
+    world.note("Copy the billing database to Glacier nightly.", |draft| draft.kind = Some(Kind::Preference));
+    world.talk("c", &["From now on, copy the billing database to Glacier nightly, encrypted."]);
+    assert_eq!(facts(&world.compile().items[0]).relations[0].relation, Relation::Supersedes);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use jiff::SignedDuration;
 use serde_json::json;
+use wellkept_core::internal::*;
 use wellkept_core::*;
 
 use crate::server::{Server, nothing, ollama};
@@ -197,8 +198,14 @@ fn guidance_changes_only_by_approval_and_comes_back_by_undo() {
     let guidance = || world.show("personal").charter.unwrap().guidance;
     let proposal = ids(&world.sleep().items);
     assert_eq!(guidance(), "");
+    world
+        .person()
+        .create_space("team", &with(|space: &mut SpaceSettings| space.purpose = Some("Ours".into())))
+        .unwrap();
+    let Some(Motion::Guide { drawn_from, .. }) = world.show(&proposal[0]).note.unwrap().motion else { panic!() };
+    world.person().relocate(&drawn_from[0].to_string(), "team").unwrap();
     world.person().approve(&proposal).unwrap();
-    assert!(guidance().starts_with("Read this space when the work concerns Glazes, Halton, Kiln"));
+    assert!(guidance().starts_with("Its main subjects are Glazes, Halton, Kiln"));
     world.person().undo(None).unwrap();
     assert_eq!(guidance(), "");
 }
@@ -374,4 +381,48 @@ fn no_more_passes_run_at_once_than_a_space_allows() {
     world.use_server("ollama", &server, "");
     world.run_due();
     assert_eq!(receiver.try_iter().collect::<Vec<_>>(), [(true, 0), (true, 1)]);
+}
+
+/// An encoder that cannot be run.
+struct Broken;
+
+impl Embed for Broken {
+    fn embed(&self, _: &[&str]) -> Result<Vec<Vec<f32>>> {
+        Err(Error::Invalid("the weights are spoilt.".to_owned()))
+    }
+}
+
+#[test]
+fn unattended_embedding_is_on_record_and_stops_after_three_failures() {
+    let mut world = World::new();
+    world.talk("c", &["The kiln is fired on Tuesdays."]);
+    for _ in 0..5 {
+        world.wait(5);
+        world.vault().with_encoder("broken", std::sync::Arc::new(Broken)).run_due(None, &|_| None).unwrap();
+    }
+    let outcomes = |job| {
+        let passes = world.person().intake().unwrap();
+        passes.iter().filter(|pass| pass.job == job).map(|pass| pass.outcome).collect::<Vec<_>>()
+    };
+    assert_eq!(outcomes(Job::Import), [Outcome::Done; 5]);
+    assert_eq!(outcomes(Job::Embed), [Outcome::Failed(Fault::Vault); 3]);
+    let notices = || world.person().status(&Filter::default()).unwrap().notices.concat();
+    assert!(notices().contains("Unattended embed has stopped"));
+    world.person().resume_upkeep("personal").unwrap();
+    assert_eq!(notices(), "");
+}
+
+#[test]
+fn two_quantities_for_one_thing_are_proposed_as_a_conflict() {
+    let world = World::new();
+    world.fill(
+        &["Kesteven pay on 60 days.", "Kesteven pay on 90 days.", "Invoice 1041 came late.", "Invoice 1042 came late."]
+            .map(String::from),
+    );
+    let proposals = world.person().sleep(None, true, &|_| None).unwrap().items;
+    let [proposal] = &proposals[..] else { panic!("{proposals:?}") };
+    assert!(matches!(
+        proposal.note.as_ref().unwrap().motion,
+        Some(Motion::Link { relation: Relation::Challenges, .. })
+    ));
 }

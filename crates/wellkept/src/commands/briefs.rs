@@ -7,9 +7,10 @@ use anyhow::{Context as _, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
-use wellkept_core::{Ask, Brief, Clock, Filter, Given, Id, with_exported_section};
+use wellkept_core::internal::{Given, with_exported_section};
+use wellkept_core::{Ask, Brief, Clock, Filter, Id};
 
-use super::remember::word;
+use crate::flags::word;
 use crate::flags::{Moment, Page};
 use crate::render::{field, inline};
 use crate::session::Session;
@@ -184,7 +185,7 @@ fn keep(path: &Path, text: &str, form: Form) -> Result<()> {
     };
     let new = match form {
         Form::AgentsMd => with_exported_section(&old, text)?,
-        Form::Skill => wellkept_core::replacing_skill(&old, text)?,
+        Form::Skill => wellkept_core::internal::replacing_skill(&old, text)?,
     };
     crate::setup::replace_file(&std::path::absolute(path)?, &new)
 }

@@ -27,7 +27,7 @@ pub(crate) struct Reject {
     #[arg(required = true, value_name = "ID")]
     ids: Vec<String>,
     /// Why not
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", alias = "why")]
     reason: Option<String>,
 }
 
@@ -44,7 +44,7 @@ pub(crate) struct Revoke {
     #[arg(required = true, value_name = "ID")]
     ids: Vec<String>,
     /// Why it no longer holds
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", alias = "why")]
     reason: String,
 }
 
@@ -75,17 +75,18 @@ pub(crate) struct Reword {
     /// The note; a proposal is accepted in the new words
     id: String,
     /// The new words
-    text: String,
+    #[arg(required = true, value_name = "TEXT")]
+    words: Vec<String>,
 }
 
 impl Reword {
     pub(crate) fn run(self, session: &Session) -> Result<()> {
-        print(session, &session.person()?.reword(&self.id, &self.text)?)
+        print(session, &session.person()?.reword(&self.id, &self.words.join(" "))?)
     }
 }
 
 pub(super) fn print(session: &Session, found: &Found) -> Result<()> {
-    session.print(found, || Renderer::new(&session.clock).hits(&found.items))?;
+    session.print(found, || Renderer::new(&session.clock).changes(&found.items))?;
     session.notices(&found.notices);
     Ok(())
 }

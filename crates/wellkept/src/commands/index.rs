@@ -5,7 +5,8 @@ use std::ops::ControlFlow;
 use anyhow::Result;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use serde_json::json;
-use wellkept_core::{Coverage, Download, Embedded};
+use wellkept_core::internal::Coverage;
+use wellkept_core::{Download, Embedded};
 
 use crate::render::{counted, field, inline};
 use crate::session::{Session, variable};
@@ -86,7 +87,7 @@ fn bar(template: &str, length: u64) -> ProgressBar {
 /// The part of `kept status` that is about the indexes.
 pub(super) fn describe(coverage: &Coverage) -> String {
     let paused = if coverage.paused { " (paused; `kept index --resume` goes on)" } else { "" };
-    let mut text = format!("Model:   {}{paused}\n", inline(&coverage.model));
+    let mut text = format!("Model for meaning: {}{paused}\n", inline(&coverage.model));
     for (name, space) in coverage.spaces.iter().filter(|(_, space)| space.indexed > 0) {
         let (indexed, embedded, waiting) = (counted(space.indexed, "text"), space.embedded, space.waiting);
         text += &format!("Index of {}: {indexed} by words, {embedded} by meaning, {waiting} waiting\n", inline(name));

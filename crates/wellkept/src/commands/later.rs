@@ -13,7 +13,7 @@ use crate::session::Session;
 #[derive(clap::Args, Default, serde::Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 pub(crate) struct Condition {
-    /// The words that bring it up; part alternatives with commas
+    /// The words that bring it up, not a time; part alternatives with commas
     #[arg(long, value_name = "WORDS", help_heading = "Coming back")]
     when: Option<String>,
     /// The time that brings it up
@@ -92,7 +92,7 @@ pub(crate) struct Unpark {
     /// integrated, rejected, superseded or released
     fate: Fate,
     /// Why
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", alias = "why")]
     reason: Option<String>,
 }
 
@@ -114,7 +114,7 @@ impl Due {
         let all = session.caller().due(&self.narrowing.filter(session.space.as_deref(), &session.clock)?)?;
         let renderer = Renderer::new(&session.clock);
         session.print(&json!({"items": all}), || match &all[..] {
-            [] => "Nothing is to come back. Set something aside with `kept park` or `kept remember --kind intent`."
+            [] => "Nothing is to come back. Ask for it with `kept remember TEXT --at TIME`, or with `kept park`."
                 .to_owned(),
             all => all
                 .iter()

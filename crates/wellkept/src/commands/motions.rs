@@ -1,9 +1,11 @@
 //! The commands that change a note's place among the others. From an agent, each is a proposal.
 
 use anyhow::Result;
+use strum::VariantNames;
 use wellkept_core::{Attention, DocumentState, Relation};
 
 use super::remember::print_note;
+use crate::flags::one_of;
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -11,13 +13,13 @@ use crate::session::Session;
 pub(crate) struct Link {
     /// A note, turn, conversation or document
     from: String,
-    /// derived-from, used-as-source, composed-into, branched-from, supports, qualifies, challenges, depends-on,
-    /// supersedes, produced-by, accepted-through, returned-to or belongs-to
+    /// How it bears on the other
+    #[arg(value_parser = one_of::<Relation>(Relation::VARIANTS), ignore_case = true)]
     relation: Relation,
     /// Another
     to: String,
     /// A sentence of explanation
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", visible_alias = "reason")]
     why: Option<String>,
 }
 
@@ -33,7 +35,7 @@ pub(crate) struct Close {
     /// The thread, plan or intent
     id: String,
     /// What came of it
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", visible_alias = "reason")]
     outcome: String,
 }
 
@@ -48,10 +50,11 @@ impl Close {
 pub(crate) struct SetAttention {
     /// The note, which can still be found whatever its attention
     id: String,
-    /// active, released, dormant or archived
+    /// How readily
+    #[arg(value_parser = one_of::<Attention>(Attention::VARIANTS), ignore_case = true)]
     attention: Attention,
     /// Why
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", alias = "why")]
     reason: String,
 }
 
@@ -70,8 +73,8 @@ pub(crate) struct Companion {
     /// What it is for
     #[arg(long, value_name = "TEXT")]
     purpose: Option<String>,
-    /// opening, developing, forming, testing, accepted, active, complete, stale or superseded
-    #[arg(long)]
+    /// Where it stands
+    #[arg(long, value_parser = one_of::<DocumentState>(DocumentState::VARIANTS), ignore_case = true)]
     state: Option<DocumentState>,
 }
 

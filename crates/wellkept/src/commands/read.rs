@@ -1,9 +1,10 @@
 //! `kept show` and `kept list`.
 
 use anyhow::Result;
+use strum::VariantNames;
 use wellkept_core::Listing;
 
-use crate::flags::{Moment, Narrowing, Page};
+use crate::flags::{Moment, Narrowing, Page, one_of};
 use crate::render::Renderer;
 use crate::session::Session;
 
@@ -30,9 +31,12 @@ impl Show {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  kept list notes\n  kept list conversations --project billing --limit 5")]
+#[command(
+    after_help = "Examples:\n  kept list notes --kind decision\n  kept list conversations --project billing --limit 5"
+)]
 pub(crate) struct List {
-    /// conversations, documents, notes, proposals or spaces
+    /// What to list
+    #[arg(value_parser = one_of::<Listing>(Listing::VARIANTS), ignore_case = true)]
     what: Listing,
     #[command(flatten)]
     narrowing: Narrowing,
@@ -47,11 +51,13 @@ impl List {
 pub(super) fn list(session: &Session, what: Listing, narrowing: &Narrowing) -> Result<()> {
     let found = session.caller().list(what, &narrowing.filter(session.space.as_deref(), &session.clock)?)?;
     session.print(&found, || match (&found.items[..], what) {
+        ([], _) if narrowing.narrows() => format!("No {what} within those flags. Try without them."),
+        ([], Listing::Pages) => "No pages yet. `kept sleep` writes them from your notes.".to_owned(),
         ([], Listing::Conversations) => "No conversations. Run `kept import`.".to_owned(),
         ([], Listing::Documents) => "No documents. Keep one with `kept add FILE`.".to_owned(),
         ([], Listing::Notes) => "No notes. Write one with `kept remember TEXT`.".to_owned(),
         ([], _) => "Nothing is waiting.".to_owned(),
-        (items, _) => Renderer::new(&session.clock).hits(items),
+        (items, _) => Renderer::new(&session.clock).changes(items),
     })?;
     session.notices(&found.notices);
     Ok(())

@@ -1,14 +1,12 @@
 //! `kept remember`, whose flags are also the arguments of the MCP tool.
 
-use std::str::FromStr;
-
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 use wellkept_core::{Clock, Draft, Item, PlanStep, Relation, Standing};
 
-use crate::flags::{Usage, first_moment};
+use crate::flags::{Usage, first_moment, word};
 use crate::render::Renderer;
 use crate::session::Session;
 
@@ -156,10 +154,6 @@ impl Fields {
         self.condition.apply(details, clock)?;
         Ok(draft)
     }
-}
-
-pub(crate) fn word<T: FromStr<Err = wellkept_core::Error>>(flag: &str, word: &str) -> Result<T, Usage> {
-    word.parse().map_err(|cause| Usage(format!("--{flag}: {cause}")))
 }
 
 fn plan_step(text: &str) -> PlanStep {

@@ -4,11 +4,13 @@ use std::io::Write;
 
 use anyhow::{Context, Result, ensure};
 use console::{Key, Term, style};
-use wellkept_core::{Found, Id, Person, ReviewItem, visible};
+use inquire::InquireError;
+use wellkept_core::internal::visible;
+use wellkept_core::{Found, Id, Person, ReviewItem};
 
 use crate::flags::Narrowing;
 use crate::render::{Renderer, counted, inline};
-use crate::session::{Session, variable};
+use crate::session::{Session, fitted, variable};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  kept review\n  kept review --project billing\n\n\
@@ -47,12 +49,17 @@ impl Review {
             let is_with_it = |other: &&ReviewItem| other.group == next.group && !skipped.contains(&other.item.id);
             let group: Vec<&ReviewItem> = now.items.iter().filter(is_with_it).collect();
             let heading = style(format!("── {} of {} · {} ──", done + 1, queue.items.len(), inline(&next.group))).dim();
-            writeln!(term, "\n{heading}\n{}", renderer.review_item(next))?;
+            writeln!(term, "\n{heading}\n{}", fitted(&renderer.review_item(next)))?;
             match ask(&person, &mut term, &renderer, &group) {
-                Ok(Move::Decided(found)) => decided.push(found.items.iter().map(|item| item.id).collect()),
+                Ok(Move::Decided(found)) => {
+                    found.items.iter().try_for_each(|item| writeln!(term, "{} is {}.", item.id, item.standing))?;
+                    decided.push(found.items.iter().map(|item| item.id).collect());
+                }
                 Ok(Move::Skip) => skipped.push(next.item.id),
                 Ok(Move::Undo) => match decided.pop() {
-                    Some(ids) => ids.iter().try_for_each(|id| person.undo(Some(&id.to_string())).map(drop))?,
+                    Some(ids) => ids.iter().try_for_each(|id| {
+                        person.undo(Some(&id.to_string())).map(|undone| session.notices(&undone.notices))
+                    })?,
                     None => session.notices(&["There is nothing to undo in this review."]),
                 },
                 Ok(Move::Quit) => break waiting,
@@ -74,7 +81,7 @@ fn ask(person: &Person, term: &mut Term, renderer: &Renderer, group: &[&ReviewIt
     let (mut key, mut chosen) =
         (choose(term, &format!("{yes}  {no}  [e]dit  {together}[s]kip  [u]ndo  [q]uit"), keys)?, &group[..1]);
     if key == 'g' {
-        group[1..].iter().try_for_each(|other| writeln!(term, "\n{}", renderer.review_item(other)))?;
+        writeln!(term, "\n{}", fitted(&renderer.review_group(group)))?;
         (key, chosen) = (choose(term, &format!("All {}: {yes}  {no}  [b]ack", group.len()), "arb")?, group);
     }
     // A citation names the very revision that was shown.
@@ -83,15 +90,14 @@ fn ask(person: &Person, term: &mut Term, renderer: &Renderer, group: &[&ReviewIt
         'a' if is_flagged => Move::Decided(person.reaffirm(&shown)?),
         'a' => Move::Decided(person.approve(&shown)?),
         'r' => {
-            write!(term, "Why? (Enter for no reason) ")?;
-            let reason = term.read_line()?;
+            let Some(reason) = read_line("Why?", "")? else { return Ok(Move::Stay) };
             Move::Decided(if is_flagged {
                 person.revoke(&shown, &reason)?
             } else {
                 person.reject(&shown, Some(&reason))?
             })
         }
-        'e' => match edit(term, &next.item.text)?.trim() {
+        'e' => match edit(&next.item.text)?.trim() {
             text if text.is_empty() || text == visible(&next.item.text) => Move::Stay,
             text => Move::Decided(person.reword(&shown[0], text)?),
         },
@@ -115,11 +121,20 @@ fn choose(term: &mut Term, menu: &str, keys: &str) -> Result<char> {
     Ok(key)
 }
 
+/// `None` if the person thought better of it.
+fn read_line(question: &str, start: &str) -> Result<Option<String>> {
+    let prompt =
+        inquire::Text::new(question).with_initial_value(start).with_help_message("Enter when done, Esc to go back");
+    match prompt.prompt() {
+        Err(InquireError::OperationCanceled | InquireError::OperationInterrupted) => Ok(None),
+        answer => Ok(Some(answer?)),
+    }
+}
+
 /// In the person's editor if they have one, and otherwise on the line.
-fn edit(term: &Term, text: &str) -> Result<String> {
+fn edit(text: &str) -> Result<String> {
     let Some(editor) = variable("VISUAL").or_else(|| variable("EDITOR")) else {
-        term.write_str("New words (Enter keeps the old): ")?;
-        return Ok(term.read_line()?);
+        return Ok(read_line("New words:", &inline(text))?.filter(|words| *words != inline(text)).unwrap_or_default());
     };
     let mut file = tempfile::Builder::new().suffix(".md").tempfile()?;
     writeln!(file, "{}", visible(text))?;

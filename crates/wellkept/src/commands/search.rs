@@ -3,7 +3,7 @@
 use anyhow::Result;
 use wellkept_core::{Found, ItemType, Query};
 
-use crate::flags::Narrowing;
+use crate::flags::{Narrowing, one_of};
 use crate::render::Renderer;
 use crate::session::Session;
 
@@ -31,8 +31,9 @@ struct Asking {
     /// Any words, or a question. Put a phrase in double quotes
     #[arg(required = true, value_name = "QUERY")]
     words: Vec<String>,
-    /// Only this: turn, note, passage, conversation or document
-    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
+    /// Only this
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', ignore_case = true)]
+    #[arg(value_parser = one_of::<ItemType>(&["turn", "note", "passage", "conversation", "document"]))]
     types: Vec<ItemType>,
     /// At most N hits from one conversation or document; 0 for no cap [default: 3]
     #[arg(long, value_name = "N")]
@@ -46,7 +47,7 @@ struct Asking {
 
 impl Search {
     pub(crate) fn run(self, session: &Session) -> Result<()> {
-        print(session, &session.caller().search(&self.asking.query(session)?)?)
+        self.asking.print(session, &session.caller().search(&self.asking.query(session)?)?)
     }
 }
 
@@ -54,24 +55,28 @@ impl Recall {
     pub(crate) fn run(self, session: &Session) -> Result<()> {
         let mut query = self.asking.query(session)?;
         query.rerank = self.rerank;
-        print(session, &session.caller().recall(&query)?)
+        self.asking.print(session, &session.caller().recall(&query)?)
     }
 }
 
 impl Asking {
-    fn query(self, session: &Session) -> Result<Query> {
+    fn query(&self, session: &Session) -> Result<Query> {
         let mut query =
             Query::new(self.words.join(" "), self.narrowing.filter(session.space.as_deref(), &session.clock)?);
-        (query.types, query.per_conversation, query.explain) = (self.types, self.per_conversation, self.explain);
+        (query.types, query.per_conversation, query.explain) =
+            (self.types.clone(), self.per_conversation, self.explain);
         Ok(query)
     }
-}
 
-fn print(session: &Session, found: &Found) -> Result<()> {
-    session.print(found, || match &found.items[..] {
-        [] => "Nothing found. Try other words, or run `kept import` for the latest conversations.".to_owned(),
-        hits => format!("{}\nOpen one: kept show {}", Renderer::new(&session.clock).hits(hits), hits[0].citation),
-    })?;
-    session.notices(&found.notices);
-    Ok(())
+    fn print(&self, session: &Session, found: &Found) -> Result<()> {
+        session.print(found, || match &found.items[..] {
+            [] if self.narrowing.narrows() || !self.types.is_empty() => {
+                "Nothing found within those flags. Try without them.".to_owned()
+            }
+            [] => "Nothing found. Try other words, or run `kept import` for the latest conversations.".to_owned(),
+            hits => format!("{}\nOpen one: kept show {}", Renderer::new(&session.clock).hits(hits), hits[0].citation),
+        })?;
+        session.notices(&found.notices);
+        Ok(())
+    }
 }

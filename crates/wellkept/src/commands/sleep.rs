@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 use anyhow::Result;
 use clap::builder::BoolishValueParser;
 use serde_json::json;
-use wellkept_core::{Upkeep, Vault};
+use wellkept_core::Vault;
+use wellkept_core::internal::Upkeep;
 
 use super::compile::conclude;
 use crate::render::Renderer;

@@ -1,7 +1,7 @@
 //! `kept space` and `kept move`.
 
 use anyhow::Result;
-use wellkept_core::{Audience, Filter, Listing, SpaceSettings};
+use wellkept_core::{Audience, Filter, Listing, SpaceSettings, Traced};
 
 use super::read::list;
 use super::remember::print_note;
@@ -123,6 +123,15 @@ pub(crate) struct Move {
 
 impl Move {
     pub(crate) fn run(self, session: &Session) -> Result<()> {
-        print_note(session, &session.person()?.relocate(&self.reference, &self.to)?)
+        let moved = session.person()?.relocate(&self.reference, &self.to)?;
+        let drawn = session.caller().trace(&moved.id.to_string(), &Filter::default())?.affects;
+        let stay = drawn.iter().filter(|drawn| drawn.item.note.is_some() && drawn.item.space != moved.space);
+        let notice = |Traced { item, .. }: &Traced| {
+            format!(
+                "{0} rests on it, and stays in {1}. To move it too: kept move {0} {2}",
+                item.id, item.space, moved.space
+            )
+        };
+        print_note(session, &moved).map(|()| session.notices(&stay.map(notice).collect::<Vec<_>>()))
     }
 }

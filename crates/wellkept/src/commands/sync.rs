@@ -41,7 +41,7 @@ impl Sync {
             (None, ..) => bail!(Usage("name the space, as in `kept sync team --remote URL`".into())),
             (Some(space), None, true) => {
                 person.stop_sharing(space)?;
-                return session.print(&json!({"items": [], "done": true}), || "It is no longer synced.".to_owned());
+                return session.print(&json!({"items": [], "done": true}), || format!("{space} is not synced."));
             }
             (Some(space), Some(address), _) => {
                 let remote = Remote::new(address, self.own);
@@ -67,7 +67,11 @@ impl Sync {
             format!("{}: sent {}, received {}\n", synced.space, counted(synced.sent, "receipt"), synced.received)
         };
         session.print(&json!({"items": synced, "problems": problems, "done": true}), || {
-            synced.iter().map(line).collect()
+            let next = synced
+                .iter()
+                .any(|synced| synced.received > 0)
+                .then(|| "`kept log` shows what arrived, and `kept review` what needs you.".to_owned());
+            synced.iter().map(line).chain(next).collect()
         })?;
         if problems.is_empty() { Ok(()) } else { bail!(Reported) }
     }

@@ -1,4 +1,4 @@
-//! `kept status`, `kept verify`, `kept index`, and a bare `kept`.
+//! `kept status`, `kept verify`, and a bare `kept`.
 
 use anyhow::{Result, bail};
 use serde_json::json;
@@ -22,6 +22,7 @@ pub(super) fn overview(session: &Session) -> Result<()> {
                 "kept import         seal the conversations that your tools have on disk\n      \
                 kept setup          connect your tools, so that they capture and recall by themselves"
             }
+            0 if status.notes == 0 => "kept compile        propose notes from your conversations",
             0 => "kept search WORDS   find what was said or decided",
             _ => "kept review         decide on what is waiting",
         };
@@ -86,9 +87,11 @@ fn verify(session: &Session) -> Result<()> {
             [] => format!("{checked}: all is sound."),
             problems => {
                 let lines: String = problems.iter().map(|found| problem(found) + "\n").collect();
-                format!("{lines}{checked}: {}.", counted(problems.len(), "problem"))
+                let verdict =
+                    if verified.damaged { counted(problems.len(), "problem") } else { "nothing is damaged".to_owned() };
+                format!("{lines}{checked}: {verdict}.")
             }
         }
     })?;
-    if verified.problems.is_empty() { Ok(()) } else { bail!(Reported) }
+    if verified.damaged { bail!(Reported) } else { Ok(()) }
 }

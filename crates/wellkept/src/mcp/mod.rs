@@ -7,7 +7,8 @@ use anyhow::Result;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{RoleServer, ServerHandler, ServiceExt, tool_handler};
-use wellkept_core::{Caller, Filter, Id, Listing, Vault, shorten};
+use wellkept_core::internal::shorten;
+use wellkept_core::{Caller, Filter, Id, Listing, Vault};
 
 use crate::render::inline;
 use crate::session::{Session, variable};

@@ -4,7 +4,8 @@ use anyhow::Result;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde::Serialize;
 use serde_json::{Value, json};
-use wellkept_core::{Ask, Brief, Item, framed, shorten, visible};
+use wellkept_core::internal::{framed, shorten, visible};
+use wellkept_core::{Ask, Brief, Item};
 
 use crate::commands::briefs::explained;
 

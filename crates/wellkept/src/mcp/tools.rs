@@ -12,9 +12,10 @@ use wellkept_core::{Caller, Found, Query};
 
 use super::Server;
 use super::reply::{MAX_TEXT_BYTES, Reply, answer, brief};
-use crate::commands::briefs::{Aim, Bounds};
-use crate::commands::remember::{Fields, word};
-use crate::flags::{Moment, Narrowing, Page};
+use crate::calls::{Context, Open, Resume};
+use crate::commands::remember::Fields;
+use crate::flags::Narrowing;
+use crate::flags::word;
 use crate::render::Renderer;
 
 const MOST_ITEMS: usize = 20;
@@ -31,38 +32,6 @@ struct Search {
     space: Option<String>,
     #[serde(flatten)]
     narrowing: Narrowing,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Show {
-    /// A citation, an id, or a space's name
-    #[serde(rename = "ref", alias = "citation", alias = "id")]
-    reference: String,
-    #[serde(flatten)]
-    moment: Moment,
-    #[serde(flatten)]
-    page: Page,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Context {
-    /// The work at hand, in a sentence
-    purpose: String,
-    /// Only this space
-    space: Option<String>,
-    #[serde(flatten)]
-    aim: Aim,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Resume {
-    /// A document, thread, plan or conversation, or a project's name; by default the current project
-    #[serde(rename = "ref", alias = "about", alias = "id")]
-    reference: Option<String>,
-    /// Only this space
-    space: Option<String>,
-    #[serde(flatten)]
-    bounds: Bounds,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -150,7 +119,7 @@ impl Server {
         idempotent_hint = true,
         open_world_hint = false
     ))]
-    async fn show(&self, Parameters(call): Parameters<Show>, context: RequestContext<RoleServer>) -> CallToolResult {
+    async fn show(&self, Parameters(call): Parameters<Open>, context: RequestContext<RoleServer>) -> CallToolResult {
         let caller = self.caller(Some(&context));
         answer(move || {
             let mut filter = call.moment.filter(&call.page, caller.clock())?;
@@ -179,7 +148,7 @@ impl Server {
         idempotent_hint = true,
         open_world_hint = false
     ))]
-    async fn trace(&self, Parameters(call): Parameters<Show>, context: RequestContext<RoleServer>) -> CallToolResult {
+    async fn trace(&self, Parameters(call): Parameters<Open>, context: RequestContext<RoleServer>) -> CallToolResult {
         let caller = self.caller(Some(&context));
         answer(move || {
             let mut filter = call.moment.filter(&call.page, caller.clock())?;

@@ -1,6 +1,10 @@
 //! Trees, the log, and the previews of rollback and forgetting.
 
+use std::collections::BTreeMap;
+
 use console::style;
+use wellkept_core::ItemType;
+use wellkept_core::internal::counted;
 use wellkept_core::{Forgetting, Item, Logged, Remains, Rollback, Trace, Traced};
 
 use super::{Renderer, inline};
@@ -28,7 +32,7 @@ impl Renderer {
             let (fork, stem) = if continues[node.depth - 1] { ("├─", "│ ") } else { ("└─", "  ") };
             let level = if node.depth > DEEPEST + 1 { format!("(level {}) ", node.depth) } else { String::new() };
             let words = node.item.quote.as_ref().map_or_else(|| node.item.text.clone(), |quote| format!("“{quote}”"));
-            let mut lines = vec![wellkept_core::shorten(&words, 300)];
+            let mut lines = vec![wellkept_core::internal::shorten(&words, 300)];
             lines.extend(node.why.iter().map(|why| format!("why: {why}")));
             lines.extend(node.item.concerns.iter().map(|concern| format!("{}: {}", concern.flag, concern.reason)));
             let lines: String = lines.iter().map(|line| format!("{trunk}{stem}   {}\n", inline(line))).collect();
@@ -75,7 +79,10 @@ impl Renderer {
             + &section("Stay, though linked to what goes", self.some(&inside))
             + &section("Beyond the vault's reach", outside)
             + &section("Protected, because", first_few(&forgetting.protected, |reason| format!("- {reason}\n")));
-        text.trim_start().to_owned()
+        let mut counts = BTreeMap::<ItemType, usize>::new();
+        forgetting.removed.iter().for_each(|item| *counts.entry(item.item_type).or_default() += 1);
+        let counts: Vec<_> = counts.iter().map(|(item_type, count)| counted(*count, &item_type.to_string())).collect();
+        format!("{}\nIn all: {}.", text.trim_start(), counts.join(", "))
     }
 
     fn some(&self, items: &[Item]) -> String {

@@ -10,7 +10,10 @@ mod status;
 use console::style;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use wellkept_core::{Clock, Explanation, Item, ItemType, Origin, Problem, Reason, Shown, Standing, Via, visible};
+use wellkept_core::internal::visible;
+use wellkept_core::{
+    Attention, Clock, Explanation, Item, ItemType, Origin, Problem, Reason, Relation, Shown, Standing, Via,
+};
 
 /// How much of a neighbouring turn is shown.
 const NEIGHBOUR_BYTES: usize = 600;
@@ -38,7 +41,10 @@ impl Renderer {
             Standing::Evidence => style(item.standing.to_string()).cyan(),
             other => style(other.to_string()).red(),
         };
-        let flags: String = item.flags.iter().map(|flag| format!(" {}", style(format!("[{flag}]")).red())).collect();
+        let mut flags: String =
+            item.flags.iter().map(|flag| format!(" {}", style(format!("[{flag}]")).red())).collect();
+        let resting = item.note.as_ref().map(|note| note.attention).filter(|attention| *attention != Attention::Active);
+        flags.extend(resting.map(|attention| format!(" [{attention}]")));
         let space =
             Some(&item.space).filter(|space| !["", "personal"].contains(&space.as_str()) && item.charter.is_none());
         let facts = [
@@ -50,6 +56,16 @@ impl Renderer {
         ];
         let facts: String = facts.into_iter().flatten().map(|fact| format!(" · {}", inline(&fact))).collect();
         format!("{standing}{flags}{} · {}", style(facts).dim(), style(item.citation).bold())
+    }
+
+    /// The same as [`Self::hits`], each with the notes that it replaces or challenges.
+    pub(crate) fn changes(&self, items: &[Item]) -> String {
+        let change = |item: &Item| {
+            let links = item.note.iter().flat_map(|note| &note.relations).filter(|link| link.from.id() == item.id);
+            let links = links.filter(|link| matches!(link.relation, Relation::Supersedes | Relation::Challenges));
+            links.fold(self.hit(item), |text, link| text + &field(&link.relation.to_string(), &link.to.to_string()))
+        };
+        items.iter().map(change).collect::<Vec<_>>().join("\n")
     }
 
     pub(crate) fn hits(&self, items: &[Item]) -> String {
@@ -177,4 +193,4 @@ pub(crate) fn problem(problem: &Problem) -> String {
     inline(&format!("{}{line}: {}", problem.path, problem.message))
 }
 
-pub(crate) use wellkept_core::counted;
+pub(crate) use wellkept_core::internal::counted;

@@ -74,9 +74,9 @@ fn delegation_fields(terms: &Delegation) -> String {
     fields.map(|(label, value)| field(label, value)).concat() + &withheld
 }
 
-fn quoted(cite: &Cite) -> String {
+pub(super) fn quoted(cite: &Cite) -> String {
     match &cite.quote {
-        Some(quote) => format!("“{}” {}", wellkept_core::shorten(quote, 400), cite.citation),
+        Some(quote) => format!("“{}” {}", wellkept_core::internal::shorten(quote, 400), cite.citation),
         None => format!("{}, but {}", cite.citation, cite.unavailable.unwrap_or_default()),
     }
 }
@@ -102,9 +102,11 @@ pub(super) fn charter_summary(space: &SpaceFacts) -> String {
         (Some(agent), true) => format!("open to {agent} alone"),
         (None, true) => "open to agents".to_owned(),
     };
-    format!("{} · {} · {agents}", space.name, space.audience)
+    format!("{} · {} · {agents}{}", space.name, space.audience, if space.remote.is_some() { " · shared" } else { "" })
 }
 
 pub(super) fn charter_fields(space: &SpaceFacts) -> String {
-    field("limited to", &space.limited_to.join(", ")) + &field("takes in", &space.routed.join(", "))
+    field("limited to", &space.limited_to.join(", "))
+        + &field("takes in", &space.routed.join(", "))
+        + &field("shared through", space.remote.as_deref().unwrap_or_default())
 }

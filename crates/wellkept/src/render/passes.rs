@@ -1,6 +1,7 @@
 //! Passes of the compiler and of sleep, their schedule and their cost.
 
-use wellkept_core::{Item, Job, Outcome, Pass, Schedule, Spending};
+use wellkept_core::internal::{Schedule, Spending};
+use wellkept_core::{Item, Job, Outcome, Pass};
 
 use super::{Renderer, counted, field, inline};
 
@@ -12,7 +13,7 @@ impl Renderer {
             passes.iter().map(|pass| format!("{}: {}", pass.space, summary(pass)).trim_start_matches(": ").to_owned());
         let wants_review = |pass: &Pass| pass.proposals > 0 || pass.outcome == Outcome::QueueFull;
         let next = passes.iter().any(wants_review).then(|| "Next: kept review".to_owned());
-        let proposals = (!proposals.is_empty()).then(|| self.hits(proposals));
+        let proposals = (!proposals.is_empty()).then(|| self.changes(proposals));
         proposals.into_iter().chain(lines).chain(next).collect::<Vec<_>>().join("\n")
     }
 

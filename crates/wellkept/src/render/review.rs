@@ -1,9 +1,11 @@
 //! What the reviewer sees.
 
 use console::style;
-use wellkept_core::{Difference, Edit, Review, ReviewItem, Standing, visible};
+use wellkept_core::internal::visible;
+use wellkept_core::{Difference, Edit, Review, ReviewItem, Standing};
 
-use super::{NEIGHBOUR_BYTES, Renderer, inline, shortened};
+use super::note::quoted;
+use super::{NEIGHBOUR_BYTES, Renderer, field, inline, shortened};
 
 impl Renderer {
     pub(crate) fn queue(&self, review: &Review) -> String {
@@ -15,11 +17,30 @@ impl Renderer {
             .collect::<Vec<_>>()
             .join("\n")
         {
-            items if items.is_empty() => "Nothing is waiting for review.".to_owned(),
+            items if items.is_empty() => {
+                "Nothing is waiting for review. `kept compile` proposes notes from new conversations.".to_owned()
+            }
             items => format!(
                 "{items}\n{more}Decide with `kept review` in a terminal, or approve, reject, reaffirm or revoke by id."
             ),
         }
+    }
+
+    /// Each claim with its quotes and no more, so that a whole group is in sight when it is decided.
+    pub(crate) fn review_group(&self, group: &[&ReviewItem]) -> String {
+        let card = |ReviewItem { item, obsolete, .. }: &&ReviewItem| {
+            let cites: String =
+                item.note.iter().flat_map(|note| &note.cites).map(|cite| field("cites", &quoted(cite))).collect();
+            let details = item.note.as_ref().map(|note| self.details(item, &note.details)).unwrap_or_default();
+            [
+                self.changes(std::slice::from_ref(item)),
+                details,
+                cites,
+                field("no longer applies", obsolete.as_deref().unwrap_or_default()),
+            ]
+            .concat()
+        };
+        group.iter().map(card).collect()
     }
 
     fn group(&self, group: &[ReviewItem]) -> String {
@@ -46,7 +67,9 @@ impl Renderer {
         let brief = |items: &[wellkept_core::Item]| {
             items.iter().map(|near| self.hit(&shortened(near, NEIGHBOUR_BYTES))).collect()
         };
-        let mut text = self.whole(item);
+        let mut item = item.clone();
+        item.path = None;
+        let mut text = self.whole(&item);
         text.extend(obsolete.as_ref().map(|why| format!("  {} {}\n", style("No longer applies:").red(), inline(why))));
         text += &section("The change", diff.iter().map(difference).collect());
         text.extend(context.iter().map(|turns| section("Where it was said", brief(turns))));

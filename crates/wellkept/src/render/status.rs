@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use wellkept_core::{Capture, Status, ToolStatus};
+use wellkept_core::internal::Capture;
+use wellkept_core::{Status, ToolStatus};
 
 use super::{Renderer, counted, field, inline};
 use crate::setup::Tool;
@@ -34,10 +35,8 @@ impl Renderer {
             Some(at) => format!("last worked at {}", minute(at)),
             None if <Tool as clap::ValueEnum>::from_str(tool, false).is_err() => "only by `kept import`".to_owned(),
             None if log.last_error.is_some() => "has not worked yet".to_owned(),
-            None if tool == "codex" => {
-                "no hook has run yet. Run `kept setup`, and trust its hooks in /hooks.".to_owned()
-            }
-            None => "no hook has run yet. Run `kept setup`.".to_owned(),
+            None if tool == "codex" => "no hook has run yet. After `kept setup`, trust its hooks in /hooks.".to_owned(),
+            None => "no hook has run yet. After `kept setup`, start a new conversation.".to_owned(),
         };
         let error = log.last_error.as_ref().map(|error| format!("at {}, {}", minute(error.at), error.cause));
         [field("on disk", &on_disk), field("capture", &worked), field("last error", &error.unwrap_or_default())]

@@ -13,7 +13,8 @@ use std::{env, fmt};
 use anyhow::{Context, Result, bail};
 use clap::ValueEnum;
 use serde_json::json;
-use wellkept_core::{Download, visible};
+use wellkept_core::Download;
+use wellkept_core::internal::visible;
 
 pub(crate) use self::file::replace as replace_file;
 use self::plan::{Machine, Plan};

@@ -19,7 +19,8 @@ use axum::http::StatusCode;
 use axum::middleware::from_fn_with_state;
 use serde_json::json;
 use tokio::net::TcpListener;
-use wellkept_core::{Error, Places, Secret, Vault};
+use wellkept_core::internal::Secret;
+use wellkept_core::{Error, Places, Vault};
 
 use self::guard::Hosts;
 use crate::flags::Usage;

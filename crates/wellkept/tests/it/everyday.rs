@@ -62,7 +62,7 @@ fn stored_text_sends_nothing_to_the_terminal() {
         &["--json", "review"],
     ] {
         let printed = home.run(arguments);
-        assert!(printed.contains("red") && !printed.chars().any(wellkept_core::is_invisible), "{printed:?}");
+        assert!(printed.contains("red") && !printed.chars().any(wellkept_core::internal::is_invisible), "{printed:?}");
         assert!(!printed.contains("\naccepted"), "{printed}");
     }
     assert!(home.run(&["review"]).contains("<U+202E><U+200B>"));
@@ -144,4 +144,31 @@ fn a_correction_is_dated_traced_undone_and_forgotten() {
     assert!(home.fail(&["forget", &old, "--yes"]).1.contains("--force"));
     assert_eq!(home.json(&["forget", &old, "--yes", "--force"])["done"], true);
     assert_eq!(home.fail(&["show", &old]).0, 1);
+}
+
+#[test]
+fn a_time_makes_a_reminder_and_notes_are_found_by_kind() {
+    let home = Home::new();
+    home.run(&["remember", "Call Maria", "--at", "friday"]);
+    home.run(&["remember", "Maria signs the orders"]);
+    assert!(home.run(&["due"]).contains("Call Maria"));
+    for command in [&["list", "notes"][..], &["search", "Maria"]] {
+        let found = home.json(&[command, &["--kind", "Intent"]].concat())["items"].take();
+        assert_eq!((&found[0]["text"], found.as_array().unwrap().len()), (&"Call Maria".into(), 1));
+        assert!(home.run(&[command, &["--kind", "plan"]].concat()).contains("within those flags"));
+    }
+}
+
+#[test]
+fn a_wrong_guess_is_put_right() {
+    let home = Home::new();
+    for (typed, meant) in [("delete", "'forget'"), ("serach", "'search'")] {
+        let (status, message) = home.fail(&[typed]);
+        assert!(status == 2 && message.contains(&format!("exists: {meant}")), "{message}");
+    }
+    let elsewhere = home.path("typo").display().to_string();
+    for (command, notice) in [("search", "There is no vault yet"), ("remember", "Made a new vault")] {
+        let output = home.command(&["--vault", &elsewhere, command, "Halton"]).output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stderr).contains(notice));
+    }
 }

@@ -76,7 +76,27 @@ fn the_real_model_finds_a_paraphrase() {
     }
     assert_eq!(json(&["recall", "penguins"])["items"], Value::Array(vec![]));
 
+    let rejected = [
+        "Always write tests before the code.",
+        "Keep the emails to customers brief.",
+        "Never force push to the main branch.",
+    ];
+    for claim in rejected {
+        home.run(&["reject", home.json(&["remember", claim, "--propose"])["item"]["id"].as_str().unwrap()]);
+    }
+    let new = ["From now on, send the invoices to customers on Mondays.", "Always run the linter before the tests."];
+    let said = format!(
+        "I prefer short messages when we email clients. From now on the tests are written first, then the implementation. {}",
+        new.join(" ")
+    );
+    feed(
+        &mut home.command(&["import", "-"]),
+        &serde_json::json!({"conversation": "d", "role": "user", "text": said}).to_string(),
+    );
+    let proposed = json(&["compile"])["items"].take();
+    assert_eq!(proposed.as_array().unwrap().iter().map(|item| &item["text"]).collect::<Vec<_>>(), new);
+
     let folder = cache.join("wellkept/models/all-MiniLM-L6-v2");
     home.write("vault/kept.toml", format!("format = 1\n[recall]\nmodel = {:?}\n", folder.to_str().unwrap()));
-    assert_eq!(json(&["index"])["embedded"], 3);
+    assert!(json(&["index"])["embedded"].as_u64() >= Some(4));
 }

@@ -20,13 +20,15 @@ fn review_takes_one_key_for_each_proposal() {
     let keys = |keys| json!(["[q]uit", keys]);
     let script = json!([
         keys("r"),
+        ["Why?", "\u{1b}"],
+        keys("r"),
         ["Why?", "\r"],
         keys("u"),
         keys("a"),
         keys("r"),
         ["Why?", "Trivial\r"],
         keys("e"),
-        ["New words", "Three. Edited.\r"],
+        ["New words", " dited.\u{1b}[D\u{1b}[D\u{1b}[D\u{1b}[D\u{1b}[D\u{1b}[DE\r"],
         keys("s")
     ]);
     assert!(answer(&home, script, &["review"]).contains("We agreed that when they signed"));
@@ -56,4 +58,20 @@ fn a_group_is_shown_whole_and_decided_with_one_key() {
     let shown = answer(&home, json!([["[q]uit", "g"], ["[b]ack", "a"]]), &["review"]);
     assert!(shown.contains("Three."), "{shown}");
     assert_eq!(home.json(&["list", "notes"])["items"].as_array().unwrap().len(), 3);
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs Python to play the terminal; run by .ci/slow-tests"]
+fn a_terminal_gets_colour_unless_told_not_to_and_stored_text_keeps_its_mark_when_wrapped() {
+    let home = Home::new();
+    home.run(&["remember", &"kiln ".repeat(12)]);
+    let shown = |setting: &str| {
+        let command =
+            format!("stty rows 24 cols 40; TERM=xterm {setting} '{}' search kiln", env!("CARGO_BIN_EXE_kept"));
+        text(&home.python("terminal.py", &[r#"[["Open one", ""]]"#, "/bin/sh", "-c", &command]).stdout)
+    };
+    assert!(shown("").contains('\u{1b}'));
+    let plain = shown("NO_COLOR=1");
+    assert!(!plain.contains('\u{1b}') && plain.matches("│ kiln").count() == 2, "{plain}");
 }

@@ -155,3 +155,28 @@ fn a_real_llama_cpp_server_is_asked_and_its_answer_checked() {
     assert_eq!([&proposal["cites"][0]["quote"], &proposal["standing"]], [SAID, "proposed"]);
     assert!(pass["tokens"].as_u64().unwrap() > forecast);
 }
+
+#[test]
+fn unattended_importing_is_on_record_and_does_not_pass_for_a_hook() {
+    let home = Home::new();
+    let turn =
+        |id: &str| json!({"type": "user", "uuid": id, "sessionId": "s", "message": {"role": "user", "content": id}});
+    home.write(".claude/projects/p/s.jsonl", format!("{}\n", turn("one")));
+    home.run(&["import"]);
+    home.write(".claude/projects/p/s.jsonl", format!("{}\n{}\n", turn("one"), turn("two")));
+    assert_eq!(home.run(&["sleep", "--due"]).trim(), "import, 1 turn; done");
+    assert!(home.run(&["sleep", "--status"]).contains("import, 1 turn; done"));
+    assert_eq!(home.json(&["status"])["capture"]["claude-code"]["last_worked"], Value::Null);
+}
+
+#[test]
+fn a_page_that_waits_for_the_next_pass_is_found_and_is_no_damage() {
+    let home = Home::new();
+    let note = home.json(&["remember", "Halton pay on 30 days."])["item"]["id"].take();
+    home.run(&["sleep"]);
+    home.run(&["reword", note.as_str().unwrap(), "Halton", "Ltd", "pay", "on", "30", "days."]);
+    let verified = home.run(&["verify"]);
+    assert!(verified.contains("is stale") && verified.contains("nothing is damaged"), "{verified}");
+    fs::remove_file(home.path("vault/spaces/personal/pages/index.md")).unwrap();
+    assert_eq!(home.fail(&["verify"]).0, 1);
+}

@@ -124,6 +124,7 @@ pub(super) fn of_text(head: &[u8]) -> Option<ReadText> {
     }
 }
 
+#[doc(hidden)]
 impl From<rusqlite::Error> for Stop {
     fn from(cause: rusqlite::Error) -> Self {
         Self::Unreadable(format!("the database cannot be read: {cause}. Close the tool that uses it and import again."))

@@ -73,13 +73,13 @@ impl View<'_> {
         self.access.selects(entry.space, entry.note.project.as_ref().map(Project::id)) && self.reads(entry)
     }
 
-    /// Whether the note's standing and times are those asked for.
+    /// Whether the note's standing, times and kind are those asked for.
     pub(crate) fn selects_note(&self, entry: &Entry) -> bool {
         let stands = match self.filter.as_of {
             Some(time) => entry.held_at(time) || self.filter.all && entry.note.start() <= time,
             None => self.filter.all || matches!(entry.standing(self.now), Standing::Accepted | Standing::Proposed),
         };
-        stands && self.within_period(entry.note.observed)
+        stands && self.within_period(entry.note.observed) && self.filter.kind.is_none_or(|kind| kind == entry.note.kind)
     }
 
     /// The accepted notes that stand where this one stood.

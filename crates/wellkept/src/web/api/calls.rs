@@ -7,9 +7,10 @@ use serde_json::Value;
 use wellkept_core::{Brief, Caller, Filter, Found, Item, ItemType, Query, Shown, Trace};
 
 use super::routes::Routes;
-use crate::commands::briefs::{Aim, Bounds};
-use crate::commands::remember::{Fields, word};
-use crate::flags::{Moment, Narrowing, Page, Usage};
+use crate::calls::{Context, Open, Resume};
+use crate::commands::remember::Fields;
+use crate::flags::word;
+use crate::flags::{Narrowing, Usage};
 
 const USUAL_ITEMS: usize = 20;
 const MOST_ITEMS: usize = 200;
@@ -52,17 +53,6 @@ impl Search {
     }
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Open {
-    /// A citation or an id
-    #[serde(rename = "ref")]
-    reference: String,
-    #[serde(flatten)]
-    moment: Moment,
-    #[serde(flatten)]
-    page: Page,
-}
-
 fn show(caller: &Caller, call: Open) -> Result<Shown> {
     Ok(caller.show(&call.reference, &bounded(call.moment.filter(&call.page, caller.clock())?)?)?)
 }
@@ -85,29 +75,8 @@ fn list(caller: &Caller, call: List) -> Result<Found> {
     Ok(caller.list(call.of.parse()?, &bounded(call.narrowing.filter(call.space.as_deref(), caller.clock())?)?)?)
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct Context {
-    /// The work at hand, in any words
-    purpose: String,
-    /// Only this space
-    space: Option<String>,
-    #[serde(flatten)]
-    aim: Aim,
-}
-
 fn context(caller: &Caller, call: Context) -> Result<Brief> {
     Ok(caller.context(&call.aim.ask(call.purpose, call.space, caller.clock())?)?)
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Resume {
-    /// A document, thread, plan, project or space
-    #[serde(rename = "ref")]
-    reference: Option<String>,
-    /// Only this space
-    space: Option<String>,
-    #[serde(flatten)]
-    bounds: Bounds,
 }
 
 fn resume(caller: &Caller, call: Resume) -> Result<Brief> {

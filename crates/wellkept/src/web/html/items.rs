@@ -2,9 +2,8 @@
 
 use maud::{Markup, html};
 use serde_json::{Value, json};
-use wellkept_core::{
-    Attention, Citation, Flag, Item, ItemType, NoteFacts, Origin, Related, Standing, Via, counted, visible,
-};
+use wellkept_core::internal::{counted, visible};
+use wellkept_core::{Attention, Citation, Flag, Item, ItemType, NoteFacts, Origin, Related, Standing, Via};
 
 use super::words::{capital, marked, spoken};
 use crate::web::visit::Visit;

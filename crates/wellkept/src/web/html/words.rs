@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use jiff::Timestamp;
 use maud::{Markup, html};
-use wellkept_core::{Citation, Item, ItemType, shorten, visible};
+use wellkept_core::internal::{shorten, visible};
+use wellkept_core::{Citation, Item, ItemType};
 
 use super::url;
 use crate::web::visit::Visit;

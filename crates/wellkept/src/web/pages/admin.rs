@@ -3,7 +3,8 @@
 use anyhow::Result;
 use indicatif::HumanBytes;
 use maud::{Markup, html};
-use wellkept_core::{Citation, Coverage, Filter, ImportFrom, Outcome, counted, visible};
+use wellkept_core::internal::{Coverage, counted, visible};
+use wellkept_core::{Citation, Filter, ImportFrom, Outcome};
 
 use super::{import, note, unknown_act, upkeep};
 use crate::session::variable;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use maud::{Markup, html};
-use wellkept_core::{Brief, BriefSection, Filter, Item, Standing, counted, visible};
+use wellkept_core::internal::{counted, visible};
+use wellkept_core::{Brief, BriefSection, Filter, Item, Standing};
 
 use crate::commands::briefs::Aim;
 use crate::web::html::items::{badges, voice};

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result};
 use maud::{Markup, html};
-use wellkept_core::{Item, Origin, Shown, Standing, counted, visible};
+use wellkept_core::internal::{counted, visible};
+use wellkept_core::{Item, Origin, Shown, Standing};
 
 use super::note::past;
 use super::spaces::names;

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
-use wellkept_core::{Draft, Filter, Item, Kind, NoteFacts, Query, Relation, Standing, visible};
+use wellkept_core::internal::visible;
+use wellkept_core::{Draft, Filter, Item, Kind, NoteFacts, Query, Relation, Standing};
 
 use super::spaces::names;
 use super::unknown_act;

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result};
 use maud::{Markup, html};
-use wellkept_core::{DocumentFacts, Item, ItemType, Shown, visible};
+use wellkept_core::internal::visible;
+use wellkept_core::{DocumentFacts, Item, ItemType, Shown};
 
 use super::graph;
 use super::note::{citation, past};

@@ -4,7 +4,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Redirect, Response};
-use wellkept_core::Secret;
+use wellkept_core::internal::Secret;
 
 use crate::web::Shared;
 use crate::web::fields::Fields;

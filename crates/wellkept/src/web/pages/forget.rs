@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
-use wellkept_core::{Error, Forget, Forgetting, Remains, Secret, counted};
+use wellkept_core::internal::{Secret, counted};
+use wellkept_core::{Error, Forget, Forgetting, Remains};
 
 use crate::web::html::forms::hidden;
 use crate::web::html::words::{capital, message};

@@ -10,7 +10,8 @@ use axum::http::{StatusCode, Uri};
 use axum::response::Response;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use maud::{Markup, html};
-use wellkept_core::{Imported, Problem, Uploaded, counted, visible};
+use wellkept_core::internal::{Uploaded, counted, visible};
+use wellkept_core::{Imported, Problem};
 
 use super::spaces::names;
 use super::{answer, failure};

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use maud::html;
-use wellkept_core::{Listing, visible};
+use wellkept_core::Listing;
+use wellkept_core::internal::visible;
 
 use crate::web::html::words::message;
 use crate::web::html::{empty, notices, pager, tabs};

@@ -29,7 +29,8 @@ use axum::http::{StatusCode, Uri, header};
 use axum::middleware::from_fn_with_state;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodFilter, get, on, post};
-use wellkept_core::{Error, ItemType, Places, Secret, Vault};
+use wellkept_core::internal::Secret;
+use wellkept_core::{Error, ItemType, Places, Vault};
 
 use self::door::Door;
 use super::fields::Fields;

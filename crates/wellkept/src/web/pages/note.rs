@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result};
 use maud::{Markup, html};
-use wellkept_core::{Cite, Item, Logged, NoteFacts, Shown, visible};
+use wellkept_core::internal::visible;
+use wellkept_core::{Cite, Item, Logged, NoteFacts, Shown};
 
 use super::{correct, graph};
 use crate::web::html::items::author;

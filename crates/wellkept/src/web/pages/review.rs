@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
-use wellkept_core::{Edit, Filter, Item, ReviewItem, counted, visible};
+use wellkept_core::internal::{counted, visible};
+use wellkept_core::{Edit, Filter, Item, ReviewItem};
 
 use super::unknown_act;
 use crate::web::html::forms::{drawer, hidden, submit};

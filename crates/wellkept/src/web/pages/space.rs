@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use maud::{Markup, html};
-use wellkept_core::{Audience, Error, Filter, Listing, SpaceFacts, Token, visible};
+use wellkept_core::internal::{Token, visible};
+use wellkept_core::{Audience, Error, Filter, Listing, SpaceFacts};
 
 use super::spaces::{all, audience, readers};
 use super::{admin, upkeep, wiki};

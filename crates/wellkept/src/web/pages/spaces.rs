@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use maud::{Markup, html};
-use wellkept_core::{Audience, Filter, Found, Listing, SpaceFacts, SpaceSettings, Token, visible};
+use wellkept_core::internal::{Token, visible};
+use wellkept_core::{Audience, Filter, Found, Listing, SpaceFacts, SpaceSettings};
 
 use super::{unknown_act, upkeep};
 use crate::commands::token::rights;

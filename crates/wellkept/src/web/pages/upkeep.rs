@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result};
 use maud::{Markup, html};
-use wellkept_core::{Pass, Schedule, counted};
+use wellkept_core::Pass;
+use wellkept_core::internal::{Schedule, counted};
 
 use crate::web::html::forms::{hidden, input, submit, switch};
 use crate::web::html::words::capital;
