@@ -293,10 +293,17 @@ fn typed(text: &str, scribe: &mut Scribe) {
     }
 }
 
-/// Commands in the queue, and some built-in ones, are written as they were typed. A path has a second slash or a dot.
-fn is_slash_command(words: &str) -> bool {
-    let name = words.split_whitespace().next().and_then(|first| first.strip_prefix('/')).unwrap_or_default();
-    !name.is_empty() && name.chars().all(|letter| letter.is_ascii_lowercase() || matches!(letter, '-' | ':'))
+/// Commands in the queue, and some built-in ones, are written as they were typed. A path has a second slash or a dot,
+/// or is a usual folder, or is the subject of a sentence.
+fn is_slash_command(text: &str) -> bool {
+    const FOLDERS: &str = "app bin boot data dev etc home lib media mnt opt private proc root sbin srv sys tmp usr var \
+        workspace";
+    const VERBS: &str = "is isn't was has does doesn't keeps seems returns";
+    let is_in = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
+    let mut words = text.split_whitespace();
+    let name = words.next().and_then(|first| first.strip_prefix('/')).unwrap_or_default();
+    let is_name = name.chars().all(|letter| letter.is_ascii_lowercase() || matches!(letter, '-' | ':'));
+    !name.is_empty() && is_name && !is_in(FOLDERS, name) && !words.next().is_some_and(|next| is_in(VERBS, next))
 }
 
 fn tool_result(record: &Record, block: &Value, scribe: &mut Scribe) {

@@ -202,7 +202,9 @@ fn a_bare_slash_command_is_no_prompt_but_a_path_is() {
     let typed =
         |text| Bench::after(json!({"type": "user", "uuid": "u", "message": {"content": text}}).to_string()).script();
     assert_eq!(typed("/compact keep the plan"), ["command: /compact keep the plan"]);
-    assert_eq!(typed("/etc/hosts is wrong"), ["prompt: /etc/hosts is wrong"]);
+    for prompt in ["/etc/hosts is wrong", "/tmp is full", "/var filled up", "/health returns 500"] {
+        assert_eq!(typed(prompt), [format!("prompt: {prompt}")]);
+    }
 }
 
 #[test]
