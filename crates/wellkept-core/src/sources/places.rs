@@ -1,4 +1,4 @@
-//! Where each tool keeps its history.
+//! Where each tool keeps its history and its settings.
 
 use std::ffi::OsString;
 use std::fs;
@@ -6,16 +6,20 @@ use std::path::{Path, PathBuf};
 
 use super::formats::{aider, claude_code, codex, copilot, cursor, gemini, opencode};
 
-/// The folders in which to look for other tools' histories.
+/// Other tools' folders, wherever the environment has moved them.
 #[derive(Clone, Debug)]
 pub struct Places {
+    pub claude: PathBuf,
+    /// Claude Code's `.claude.json`, which is inside its folder only when that has been moved.
+    pub claude_state: PathBuf,
+    pub codex: PathBuf,
+    pub gemini: PathBuf,
+    pub cursor: PathBuf,
     cwd: PathBuf,
-    claude: Vec<PathBuf>,
-    codex: PathBuf,
-    gemini: PathBuf,
+    /// Where some versions of Claude Code have their folder, unless it has been moved.
+    other_claude: Option<PathBuf>,
     copilot: PathBuf,
-    cursor: PathBuf,
-    /// Where desktop applications keep their data, on each system.
+    /// Where desktop applications keep their data: on Linux, on macOS and on Windows.
     applications: [PathBuf; 3],
     opencode: PathBuf,
     opencode_database: Option<PathBuf>,
@@ -29,10 +33,10 @@ impl Places {
         let or = |name: &str, usual: &str| set(name).map_or_else(|| home.join(usual), |moved| cwd.join(moved));
         let config = or("XDG_CONFIG_HOME", ".config");
         let opencode = or("XDG_DATA_HOME", ".local/share").join("opencode");
-        let mut claude = vec![or("CLAUDE_CONFIG_DIR", ".claude")];
-        claude.extend(set("CLAUDE_CONFIG_DIR").is_none().then(|| config.join("claude")));
         Self {
-            claude,
+            claude: or("CLAUDE_CONFIG_DIR", ".claude"),
+            claude_state: or("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
+            other_claude: set("CLAUDE_CONFIG_DIR").is_none().then(|| config.join("claude")),
             codex: or("CODEX_HOME", ".codex"),
             gemini: or("GEMINI_CLI_HOME", "").join(".gemini"),
             copilot: or("COPILOT_HOME", ".copilot"),
@@ -45,10 +49,20 @@ impl Places {
         }
     }
 
+    /// Where desktop applications keep their data on this system.
+    pub fn applications(&self) -> &Path {
+        let [linux, macos, windows] = &self.applications;
+        match std::env::consts::OS {
+            "macos" => macos,
+            "windows" => windows,
+            _ => linux,
+        }
+    }
+
     /// Each file or folder of history that exists, with the name of its tool.
     pub(crate) fn histories(&self) -> Vec<(&'static str, PathBuf)> {
         let by_tool = [
-            (claude_code::TOOL, self.claude.iter().map(|root| root.join("projects")).collect()),
+            (claude_code::TOOL, self.of_claude().collect()),
             (codex::TOOL, vec![self.codex.join("sessions"), self.codex.join("archived_sessions")]),
             (gemini::TOOL, in_each(&self.gemini.join("tmp"), "chats")),
             (copilot::TOOL, vec![self.copilot.join("session-state")]),
@@ -62,8 +76,12 @@ impl Places {
 
     /// Claude Code's folders of auto-memory.
     pub(crate) fn memories(&self) -> Vec<PathBuf> {
-        let folders = self.claude.iter().flat_map(|root| in_each(&root.join("projects"), "memory"));
+        let folders = self.of_claude().flat_map(|projects| in_each(&projects, "memory"));
         folders.filter(|folder| !children(folder).is_empty()).collect()
+    }
+
+    fn of_claude(&self) -> impl Iterator<Item = PathBuf> {
+        [&self.claude].into_iter().chain(&self.other_claude).map(|root| root.join("projects"))
     }
 
     fn of_cursor(&self) -> Vec<PathBuf> {

@@ -61,8 +61,7 @@ impl Setup {
 
     fn plan(&self, session: &Session) -> Result<Report> {
         let machine = Machine {
-            home: &session::home()?,
-            variable: &|name| session::variable(name).map(PathBuf::from),
+            places: &session.places()?,
             program: &program()?,
             vault: Some(session.vault.folder()).filter(|vault| !is_default(vault)),
         };

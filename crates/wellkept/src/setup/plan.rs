@@ -1,9 +1,10 @@
 //! Works out what setup would change, and changes it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
+use wellkept_core::Places;
 
 use super::entry::Entries;
 use super::file::{self, Wanted};
@@ -12,9 +13,7 @@ use super::tools::{Files, Tool};
 
 /// What setup needs to know of this machine.
 pub(super) struct Machine<'a> {
-    pub home: &'a Path,
-    /// The environment variables that move a tool's settings.
-    pub variable: &'a dyn Fn(&str) -> Option<PathBuf>,
+    pub places: &'a Places,
     /// This program, by its absolute path.
     pub program: &'a Path,
     /// The vault, unless it is the default one.
@@ -23,7 +22,7 @@ pub(super) struct Machine<'a> {
 
 impl Machine<'_> {
     pub(super) fn has(&self, tool: Tool) -> bool {
-        let files = tool.files(self.home, self.variable);
+        let files = tool.files(self.places);
         files.folder.is_dir() || files.servers.is_file()
     }
 }
@@ -61,7 +60,7 @@ impl Plan {
     pub(super) fn new(tool: Tool, connect: bool, machine: &Machine<'_>) -> Result<Self> {
         let entries = Entries::new(tool, machine.program, machine.vault)?;
         let (mut changes, mut problems) = (Vec::new(), Vec::new());
-        for file in wanted(tool, tool.files(machine.home, machine.variable), connect) {
+        for file in wanted(tool, tool.files(machine.places), connect) {
             match file.edit(&entries) {
                 Ok(edit) if edit.changes.is_empty() => {}
                 Ok(edit) => changes.push(Change { tool: tool.id(), file, changes: edit.changes }),

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use wellkept_core::Places;
+
 /// A tool that `kept setup` can connect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Tool {
@@ -58,31 +60,20 @@ impl Tool {
         }
     }
 
-    pub(super) fn files(self, home: &Path, variable: &dyn Fn(&str) -> Option<PathBuf>) -> Files {
-        let within = |folder: PathBuf, servers: &str, hooks: Option<&str>| Files {
+    pub(super) fn files(self, places: &Places) -> Files {
+        let within = |folder: &Path, servers: &str, hooks: Option<&str>| Files {
+            folder: folder.to_owned(),
             servers: folder.join(servers),
             hooks: hooks.map(|name| folder.join(name)),
-            folder,
         };
-        let folder = |name: &str, otherwise: &str| variable(name).unwrap_or_else(|| home.join(otherwise));
         match self {
-            Self::ClaudeCode => Files {
-                servers: folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
-                ..within(folder("CLAUDE_CONFIG_DIR", ".claude"), "", Some("settings.json"))
-            },
-            Self::Codex => within(folder("CODEX_HOME", ".codex"), "config.toml", Some("hooks.json")),
-            Self::Gemini => {
-                within(folder("GEMINI_CLI_HOME", "").join(".gemini"), "settings.json", Some("settings.json"))
+            Self::ClaudeCode => {
+                Files { servers: places.claude_state.clone(), ..within(&places.claude, "", Some("settings.json")) }
             }
-            Self::Cursor => within(home.join(".cursor"), "mcp.json", Some("hooks.json")),
-            Self::ClaudeDesktop => {
-                let applications = match std::env::consts::OS {
-                    "macos" => home.join("Library/Application Support"),
-                    "windows" => folder("APPDATA", r"AppData\Roaming"),
-                    _ => folder("XDG_CONFIG_HOME", ".config"),
-                };
-                within(applications.join("Claude"), "claude_desktop_config.json", None)
-            }
+            Self::Codex => within(&places.codex, "config.toml", Some("hooks.json")),
+            Self::Gemini => within(&places.gemini, "settings.json", Some("settings.json")),
+            Self::Cursor => within(&places.cursor, "mcp.json", Some("hooks.json")),
+            Self::ClaudeDesktop => within(&places.applications().join("Claude"), "claude_desktop_config.json", None),
         }
     }
 
