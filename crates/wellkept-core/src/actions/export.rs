@@ -14,6 +14,9 @@ use crate::vault::describe::space_item;
 use crate::vault::view::View;
 use crate::{Error, Filter, Id, Origin, Person, Result};
 
+const NOT_A_BACKUP: &str =
+    "An export is no backup: `kept import` takes back only its conversations. To keep all, copy the vault's folder.";
+
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Exported {
@@ -48,7 +51,7 @@ impl Person {
                 }
             }
             out.write("log.jsonl", lines(view.sentences(|_, _| true)?.iter().rev()).as_bytes())?;
-            Ok(Exported { notices: view.notices(), ..exported })
+            Ok(Exported { notices: [view.notices(), vec![NOT_A_BACKUP.to_owned()]].concat(), ..exported })
         })
     }
 }
@@ -107,7 +110,8 @@ impl View<'_> {
             let neutral = |turn: &Turn| {
                 let said = &turn.said;
                 json!({"conversation": conversation.id, "id": turn.citation, "role": role(said.origin), "speaker": said.speaker,
-                       "at": said.at, "project": project, "origin": said.origin, "via": said.via, "text": said.text})
+                       "at": said.at, "project": project, "title": conversation.title, "origin": said.origin,
+                       "via": said.via, "text": said.text})
             };
             out.append(&format!("{name}.jsonl"), lines(segment.turns.iter().map(neutral)).as_bytes())?;
             out.append(&format!("{name}.md"), segment.turns.iter().map(quoted).collect::<String>().as_bytes())?;

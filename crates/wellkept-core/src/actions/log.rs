@@ -1,13 +1,14 @@
 //! The ledgers, read as sentences.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::id::Noun;
 use crate::knowledge::entry::{Entry, Event, SOMEONE_SHARING};
+use crate::knowledge::space::Space;
 use crate::store::ledger::{Ledger, Line};
 use crate::store::receipt::{Act, Ending, How, Step};
 use crate::text::{counted, shorten};
@@ -83,6 +84,8 @@ impl View<'_> {
         let mut lines = Ledger::all_lines(self.files())?;
         lines.retain(|line| self.knew(line.receipt.at));
         lines.sort_by_key(|line| Reverse((line.receipt.counter, line.id)));
+        let chosen = self.filter.space.as_ref().and_then(|name| self.access.space_named(name).ok());
+        let in_chosen = chosen.map(|space| last_seen_in(space, &lines));
         let mut sentences = Vec::new();
         for line in &lines {
             let mut sealed = BTreeSet::new();
@@ -97,6 +100,12 @@ impl View<'_> {
                         let mut events = entry.into_iter().flat_map(|entry| &entry.events);
                         let event = events.find(|event| event.receipt == line.id && event.step == *step);
                         sentences.extend(event.map(|event| self.step_sentence(event)).transpose()?.flatten());
+                    }
+                    Act::Forget { ref ids, .. } if self.caller.is_person() && !ids.is_empty() => {
+                        let is_chosen = |id: &Id| in_chosen.as_ref().is_none_or(|chosen| chosen.contains(id));
+                        let ids: Vec<Id> = ids.iter().copied().filter(is_chosen).collect();
+                        sentences
+                            .extend(ids.first().map(|_| self.logged(line, format!("forgot {}", tally(&ids)), None)));
                     }
                     _ => sentences.extend(self.act_words(act)?.map(|text| self.logged(line, text, act.subject()))),
                 }
@@ -147,10 +156,9 @@ impl View<'_> {
                     format!("sealed the document “{}” as {}", revision.about.title, revision.citation())
                 })
             }
-            Act::Forget { ref ids, ref bodies, .. } if ids.is_empty() && self.caller.is_person() => {
+            Act::Forget { ref bodies, .. } if self.caller.is_person() && self.filter.space.is_none() => {
                 Some(format!("accepted the loss of {}", counted(bodies.len(), "sealed file")))
             }
-            Act::Forget { ref ids, .. } if self.caller.is_person() => Some(format!("forgot {}", tally(ids))),
             _ => None,
         })
     }
@@ -202,6 +210,38 @@ impl View<'_> {
         let Event { receipt, at, clock_set, undone, .. } = *event;
         Ok(Some(Logged { receipt, at, clock_set, by: event.author(), text, about: Some(note.id), undone }))
     }
+}
+
+/// What `lines`, the latest first, last put in `space`. They alone can place what has been forgotten.
+fn last_seen_in(space: &Space, lines: &[Line]) -> HashSet<Id> {
+    let (mut inside, mut conversations) = (HashSet::new(), HashMap::new());
+    for (line, act) in lines.iter().rev().flat_map(|line| line.receipt.acts.iter().map(move |act| (line, act))) {
+        let (ids, is_inside) = match *act {
+            Act::Seal { conversation, body, space: to } => {
+                conversations.insert(body, conversation);
+                (vec![conversation], to == space.id)
+            }
+            Act::Move { conversation: id, space: to }
+            | Act::Note { note: id, step: Step::Propose { space: to, .. } | Step::Accept { space: Some(to), .. } } => {
+                (vec![id], to == space.id)
+            }
+            Act::Note { note: id, step: Step::Accept { .. } } | Act::Document { document: id, .. } => {
+                (vec![id], line.shelf == space.record())
+            }
+            // A turn that was forgotten by itself is placed by the segment that held it.
+            Act::Forget { ref ids, ref bodies, ref resealed } => {
+                for (old, new) in resealed {
+                    conversations.extend(conversations.get(old).map(|conversation| (*new, *conversation)));
+                }
+                let segments = bodies.iter().chain(resealed.iter().map(|(old, _)| old));
+                let is_inside = segments.filter_map(|seal| conversations.get(seal)).any(|id| inside.contains(id));
+                (ids.iter().copied().filter(|id| id.noun() == Noun::Turn).collect(), is_inside)
+            }
+            _ => continue,
+        };
+        ids.into_iter().for_each(|id| _ = if is_inside { inside.insert(id) } else { inside.remove(&id) });
+    }
+    inside
 }
 
 /// "1 conversation, 12 turns".

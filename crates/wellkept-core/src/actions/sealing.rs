@@ -153,6 +153,9 @@ impl<'a> Sealer<'a> {
             self.unfinished.insert(file);
             return Ok(None);
         }
+        if self.is_exported_copy(header, &turn)? {
+            return Ok(None);
+        }
         let digests = match self.digests.entry(id) {
             std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
             std::collections::hash_map::Entry::Vacant(unknown) => unknown.insert(catalog.digests(id)?),
@@ -175,6 +178,20 @@ impl<'a> Sealer<'a> {
         turn.citation = Citation::new(id, digests.len() as u32);
         digests.push(digest);
         Ok(Some(turn))
+    }
+
+    /// An export names each turn by its citation, so one that comes back is known, also if it has been forgotten since.
+    /// What agents and tokens send has a tool of its own, so they cannot test guesses this way.
+    fn is_exported_copy(&self, header: &Header, turn: &Turn) -> Result<bool> {
+        let ("neutral", Ok(conversation), Ok(original)) =
+            (&*header.tool, header.source.parse::<Id>(), turn.said.source.parse::<Citation>())
+        else {
+            return Ok(false);
+        };
+        let catalog = &self.change.catalog;
+        Ok(catalog.digests(original.id)?.contains(&turn.digest())
+            || catalog.is_forgotten(original.id)?
+            || catalog.is_forgotten(conversation)?)
     }
 
     fn destination(&mut self, header: &Header, private: bool) -> Result<Id> {

@@ -131,3 +131,43 @@ fn an_export_holds_everything_and_its_conversations_import_again() {
     other.person().import(ImportFrom::Paths(&[world.path("out/personal/conversations")]), None, &mut |_| {}).unwrap();
     assert_eq!(texts(&other.search("answered")[..1]), ["word answered"]);
 }
+
+#[test]
+fn an_export_that_comes_home_adds_nothing_and_says_what_it_leaves() {
+    let world = furnished();
+    world.talk("third", &["zqxregret", "word soothed"]);
+    world.person().export_all(&world.path("out"), None).unwrap();
+    forget(&world, world.search("zqxregret")[0].id);
+    let imported = world.person().import(ImportFrom::Paths(&[world.path("out")]), None, &mut |_| {}).unwrap();
+    assert_eq!((imported.turns, imported.failed, world.holding("zqxregret")), (0, false, vec![]));
+    let said: Vec<_> = imported.problems.iter().filter_map(|problem| problem.message.split('.').next()).collect();
+    assert_eq!(said, ["exported documents are not imported", "exported notes are not imported"]);
+}
+
+#[test]
+fn the_log_of_one_space_tells_only_of_what_was_forgotten_there() {
+    let world = World::new();
+    let turns = ["one", "two", "three"].map(|text| json!({"conversation": "c", "role": "user", "text": text}));
+    world
+        .person()
+        .create_space("work", &with(|space: &mut SpaceSettings| space.purpose = Some("Work.".into())))
+        .unwrap();
+    world.send(&world.person(), Some("work"), &turns);
+    let moved = world.note("Moved.", |_| {});
+    world.person().relocate(&moved, "work").unwrap();
+    forget(&world, moved);
+    ["one", "two"].iter().for_each(|word| forget(&world, world.search(word)[0].id));
+    forget(&world, world.add("diary.md", "Dear diary.").id);
+    let forgets = |space: &str| {
+        world.person().export_all(&world.path(space), Some(space)).unwrap();
+        let log = fs::read_to_string(world.path(space).join("log.jsonl")).unwrap();
+        log.split('"').filter_map(|text| text.strip_prefix("forgot ")).map(str::to_owned).collect::<Vec<_>>()
+    };
+    assert_eq!(forgets("work"), ["1 note", "1 turn", "1 turn"]);
+    assert_eq!(forgets("personal"), ["1 document"]);
+}
+
+fn forget(world: &World, id: impl ToString) {
+    let person = world.person();
+    person.forget(&person.preview_forget(Forget::Reference(id.to_string())).unwrap(), true).unwrap();
+}

@@ -107,6 +107,7 @@ impl Reader {
     pub(super) fn recognise(record: Value) -> Result<Option<Self>, Stop> {
         match Self::of(&record) {
             None if claude_ai::is_manifest(&record) => Err(Stop::Unreadable(claude_ai::ONLY_A_MANIFEST.to_owned())),
+            None => neutral::beside_conversations(&record).map_or(Ok(None), Err),
             reader => Ok(reader),
         }
     }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::Format;
 use crate::sources::Key;
 use crate::sources::json::{self, Loose};
+use crate::sources::reading::Stop;
 use crate::sources::scribe::{Scribe, Voice};
 use crate::time::parse_stamp;
 
@@ -54,6 +55,19 @@ impl Format for Neutral {
         if let Some((_, [conversation])) = CONVERSATION.captures(record).map(|found| found.extract()) {
             *self.positions.entry(conversation.trim().to_owned()).or_default() += 1;
         }
+    }
+}
+
+/// What to say of the other files that `kept export` writes.
+pub(super) fn beside_conversations(record: &Value) -> Option<Stop> {
+    let has = |names: [&str; 2]| names.iter().all(|name| record[name].is_string());
+    let left_out = |what: &str, remedy: &str| Stop::Unreadable(format!("exported {what} are not imported. {remedy}"));
+    if has(["citation", "standing"]) && record["type"] == "note" {
+        Some(left_out("notes", "To restore them, use a copy of the vault's folder."))
+    } else if has(["citation", "file"]) {
+        Some(left_out("documents", "Keep the folder `documents` with `kept add`."))
+    } else {
+        has(["receipt", "by"]).then(|| Stop::Unknown(Some("it is the log of an export".to_owned())))
     }
 }
 
