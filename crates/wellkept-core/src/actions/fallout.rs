@@ -104,8 +104,7 @@ impl<'a> Fallout<'a> {
 
     /// Why it should not go lightly: memory that sheds what disagrees with it only grows more sure of itself.
     pub(super) fn protections(&self) -> Vec<String> {
-        let stands =
-            |entry: &&Entry| entry.standing(self.view.now) == Standing::Accepted && entry.note.motion.is_none();
+        let stands = |entry: &&Entry| entry.is_accepted(self.view.now) && entry.note.motion.is_none();
         let entries =
             |ids: &'_ [Id]| ids.iter().filter_map(|id| self.graph.entry(*id)).filter(stands).collect::<Vec<_>>();
         let unsupported =

@@ -105,8 +105,7 @@ impl View<'_> {
     pub(crate) fn companion(&self, document: Id) -> Result<Option<&Entry>> {
         let mut companions = Vec::new();
         for edge in self.stated_edges(document)?.filter(|edge| edge.relation == Relation::BelongsTo) {
-            let stands =
-                |entry: &&Entry| entry.note.kind == Kind::Companion && entry.standing(self.now) == Standing::Accepted;
+            let stands = |entry: &&Entry| entry.note.kind == Kind::Companion && entry.is_accepted(self.now);
             companions.extend(self.entry(edge.from.id)?.filter(stands));
         }
         Ok(companions.pop())

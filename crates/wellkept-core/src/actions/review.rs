@@ -210,7 +210,7 @@ impl View<'_> {
     }
 
     fn accepted_wordings(&self) -> Result<Wordings<'_>> {
-        let is_claim = |entry: &&Entry| entry.standing(self.now) == Standing::Accepted && entry.note.motion.is_none();
+        let is_claim = |entry: &&Entry| entry.is_accepted(self.now) && entry.note.motion.is_none();
         Ok(self.entries()?.filter(is_claim).map(|entry| (wording(entry), entry.id())).collect())
     }
 

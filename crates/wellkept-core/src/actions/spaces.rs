@@ -167,7 +167,7 @@ impl View<'_> {
         let is_about_it = |other: &&Entry| {
             let motion = other.note.motion.as_ref().filter(|motion| !matches!(motion, Motion::Guide { .. }));
             let subject = motion.and_then(|motion| motion.targets().into_iter().find(|id| id.noun() == Noun::Note));
-            subject == Some(id) && matches!(other.decided, Standing::Accepted | Standing::Proposed)
+            subject == Some(id) && other.decided.stands()
         };
         for moving in [entry].into_iter().chain(self.graph()?.entries().filter(is_about_it)) {
             let body = Body::new(moving.shelf.read(self.files(), moving.seal)?);

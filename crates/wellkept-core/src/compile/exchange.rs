@@ -87,9 +87,7 @@ impl Exchange {
             .iter()
             .filter_map(|held| view.entry(held.id).transpose())
             .collect::<Result<_>>()?;
-        let stands = |entry: &&Entry| {
-            matches!(entry.standing(view.now), Standing::Accepted | Standing::Proposed) && entry.closed.is_none()
-        };
+        let stands = |entry: &&Entry| entry.standing(view.now).stands() && entry.closed.is_none();
         exchange.list(view, "kept", touched.iter().copied().filter(stands), budget * 2 / 3);
 
         let recent = view.rejections(space.id)?;

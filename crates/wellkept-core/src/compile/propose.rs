@@ -184,7 +184,7 @@ impl<'a> Proposer<'a> {
     fn cite(&mut self, note: Id, candidate: &Candidate) -> Result<()> {
         self.made.unwanted +=
             usize::from(self.view.entry(note)?.is_some_and(|entry| entry.decided == Standing::Rejected));
-        let stands = |held: &&mut Held| matches!(held.standing, Standing::Accepted | Standing::Proposed);
+        let stands = |held: &&mut Held| held.standing.stands();
         let Some(held) = self.known.notes.iter_mut().find(|held| held.id == note).filter(stands) else { return Ok(()) };
         if candidate.by_person && held.cites.iter().all(|cited| cited.id != candidate.quote.id) {
             let shelf = self.view.entry(note)?.map_or(&Shelf::Private, |entry| &entry.shelf);

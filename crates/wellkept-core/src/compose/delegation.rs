@@ -171,8 +171,7 @@ impl View<'_> {
             });
             ids.extend(edges.map(|edge| edge.other_end(id).id()));
         }
-        let is_fit =
-            |entry: &Entry| entry.standing(self.now) == Standing::Accepted && entry.note.details.delegation.is_none();
+        let is_fit = |entry: &Entry| entry.is_accepted(self.now) && entry.note.details.delegation.is_none();
         ids.retain(|id| self.entry(*id).ok().flatten().is_some_and(is_fit) && self.grantable(&id.to_string()).is_ok());
         Ok(ids)
     }

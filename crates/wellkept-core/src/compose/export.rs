@@ -6,7 +6,7 @@ use crate::knowledge::entry::Entry;
 use crate::knowledge::note::slug;
 use crate::store::files::to_json;
 use crate::vault::view::View;
-use crate::{Attention, Caller, Error, Filter, Kind, Result, Standing, shorten, visible};
+use crate::{Attention, Caller, Error, Filter, Kind, Result, shorten, visible};
 
 const BEGIN: &str = "<!-- wellkept: begin. `kept export-rules` rewrites this section; change the notes instead. -->";
 const SKILL_MARK: &str = "<!-- wellkept: `kept export-rules` rewrites this file; change the notes instead. -->";
@@ -92,8 +92,7 @@ impl View<'_> {
         };
         let is_in_force = |entry: &&Entry| {
             let is_wanted = entry.attended.is_none_or(|(attention, _)| attention == Attention::Active);
-            let holds =
-                entry.standing(self.now) == Standing::Accepted && entry.held_at(self.now.max(entry.note.observed));
+            let holds = entry.is_accepted(self.now) && entry.held_at(self.now.max(entry.note.observed));
             is_rule(entry) && holds && is_wanted && (self.applies(entry) || self.filter.everywhere)
         };
         let mut entries: Vec<&Entry> = match references {

@@ -17,7 +17,7 @@ use crate::knowledge::entry::Entry;
 use crate::store::files::Files;
 use crate::store::settings;
 use crate::vault::view::View;
-use crate::{Attention, Caller, Id, Kind, Result, Standing, framed};
+use crate::{Attention, Caller, Id, Kind, Result, framed};
 
 /// With its frame this is under 8,000 bytes, which is within every tool's cap.
 const MOST_AT_START: usize = 1500;
@@ -119,10 +119,7 @@ impl View<'_> {
             let is_open = entry.closed.is_none()
                 && entry.note.valid_until.is_none_or(|until| self.now < until)
                 && entry.note.valid_from.is_none_or(|from| from <= self.now);
-            entry.note.motion.is_none()
-                && entry.standing(self.now) == Standing::Accepted
-                && is_open
-                && self.applies(entry)
+            entry.note.motion.is_none() && entry.is_accepted(self.now) && is_open && self.applies(entry)
         };
         let notes: Vec<&Entry> = self.entries()?.filter(is_in_force).collect();
         let mut sheet = Sheet::new(self, "Notes that bear on this prompt", PROMPT_BUDGET);

@@ -16,7 +16,7 @@ use super::sheet::Sheet;
 use super::wording::Wording;
 use crate::knowledge::entry::Entry;
 use crate::vault::view::View;
-use crate::{Attention, Caller, Filter, Id, Item, ItemType, Kind, Query, Result, Standing, counted};
+use crate::{Attention, Caller, Filter, Id, Item, ItemType, Kind, Query, Result, counted};
 
 /// Facts and proposals are for `context` to bring when they bear. A few show what there is.
 const MOST_FACTS: usize = 8;
@@ -184,7 +184,7 @@ impl<'a> Resumption<'a> {
 
     /// How much there is, and the last thing that mattered: the latest note that the person accepted or closed.
     fn offer_state(&self, sheet: &mut Sheet<'_>, placed: &[(Section, &Entry)]) -> Result<()> {
-        let accepted = || self.notes.iter().filter(|entry| entry.standing(self.view.now) == Standing::Accepted);
+        let accepted = || self.notes.iter().filter(|entry| entry.is_accepted(self.view.now));
         if let Some(last) = self.conversations.first() {
             let (conversations, notes) =
                 (counted(self.conversations.len(), "conversation"), counted(accepted().count(), "accepted note"));

@@ -9,7 +9,7 @@ use super::wording::Wording;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::vocabulary;
 use crate::vault::view::View;
-use crate::{Attention, Caller, Filter, Item, Kind, Result, Standing, counted};
+use crate::{Attention, Caller, Filter, Item, Kind, Result, counted};
 
 const USUAL_COOLDOWN_MINUTES: u32 = 24 * 60;
 const USUAL_FIRINGS: u32 = 3;
@@ -56,7 +56,7 @@ impl<'a> Trigger<'a> {
             Kind::Decision => details.reopen_when.as_deref(),
             _ => return None,
         };
-        let is_armed = entry.standing(view.now) == Standing::Accepted
+        let is_armed = entry.is_accepted(view.now)
             && entry.note.valid_from.is_none_or(|from| from <= view.now)
             && entry.closed.is_none()
             && entry.attention() == Attention::Active;

@@ -250,6 +250,10 @@ impl Entry {
         }
     }
 
+    pub(crate) fn is_accepted(&self, now: Timestamp) -> bool {
+        self.standing(now) == Standing::Accepted
+    }
+
     /// When it stopped holding, or will.
     pub(crate) fn end(&self) -> Option<Timestamp> {
         [self.note.valid_until, self.replaced.map(|(from, _)| from), self.revoked].into_iter().flatten().min()

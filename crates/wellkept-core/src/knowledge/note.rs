@@ -35,6 +35,13 @@ vocabulary! {
     }
 }
 
+impl Standing {
+    /// Accepted or waiting to be, as opposed to ended in any way.
+    pub(crate) fn stands(self) -> bool {
+        matches!(self, Self::Accepted | Self::Proposed)
+    }
+}
+
 impl Kind {
     /// Whether notes of this kind stay open until they are closed with an outcome.
     pub fn can_close(self) -> bool {

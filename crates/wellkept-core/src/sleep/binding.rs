@@ -51,10 +51,6 @@ impl State {
         let (revision, standing) = (entry.seal.revision(), entry.standing(now));
         Self { revision, standing, attention: entry.attention(), closed: entry.closed.is_some() }
     }
-
-    pub(super) fn stands(self) -> bool {
-        matches!(self.standing, Standing::Accepted | Standing::Proposed)
-    }
 }
 
 impl Binding {

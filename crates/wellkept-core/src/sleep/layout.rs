@@ -43,7 +43,7 @@ impl View<'_> {
     /// The subjects of the notes that stand, as the next pass will have them.
     pub(crate) fn subjects(&self, space: &Space) -> Result<Vec<Subject<'_>>> {
         let mut notes = self.filed(space)?;
-        notes.retain(|entry| State::of(entry, self.now).stands());
+        notes.retain(|entry| entry.standing(self.now).stands());
         Ok(subjects::find(&notes, &mut Binding::read(self.files(), space)?.subjects))
     }
 }
@@ -75,7 +75,7 @@ pub(super) fn sheets<'a>(pen: &'a Pen<'a>, space: &Space, binding: &mut Binding)
 impl<'a> Layout<'a> {
     fn new(pen: &'a Pen<'a>, notes: Vec<&'a Entry>, binding: &mut Binding) -> Self {
         let standing: Vec<&Entry> =
-            notes.iter().copied().filter(|entry| State::of(entry, pen.view.now).stands()).collect();
+            notes.iter().copied().filter(|entry| entry.standing(pen.view.now).stands()).collect();
         let subjects = subjects::find(&standing, &mut binding.subjects);
         let (mut pages, mut taken, mut homes) = (Vec::new(), HashSet::new(), FxHashMap::<Id, Vec<usize>>::default());
         for (place, subject) in subjects.iter().enumerate() {
@@ -238,7 +238,7 @@ impl<'a> Layout<'a> {
     fn sources(&self, notes: &[&'a Entry]) -> Vec<&'a Entry> {
         let view = self.pen.view;
         let is_sure = |entry: &&Entry| {
-            entry.standing(view.now) == Standing::Accepted
+            entry.is_accepted(view.now)
                 && entry.closed.is_none()
                 && view.concerns(entry).is_ok_and(|concerns| concerns.is_empty())
         };
@@ -264,7 +264,7 @@ impl<'a> Layout<'a> {
     }
 
     fn stands(&self, entry: &Entry) -> bool {
-        State::of(entry, self.pen.view.now).stands()
+        entry.standing(self.pen.view.now).stands()
     }
 }
 

@@ -147,8 +147,8 @@ pub(crate) fn check(view: &View<'_>) -> Result<(Vec<Problem>, Vec<Problem>)> {
                 .flatten()
                 .filter(|entry| entry.space == space.id)
                 .map(|entry| State::of(entry, view.now));
-            let then = binding.folded.get(id).filter(|then| then.stands());
-            then.is_some_and(|then| now.is_none_or(|now| !now.stands() || now.revision != then.revision))
+            let then = binding.folded.get(id).filter(|then| then.standing.stands());
+            then.is_some_and(|then| now.is_none_or(|now| !now.standing.stands() || now.revision != then.revision))
         };
         for (name, leaf) in &binding.leaves {
             let is_old = |page: &OnDisk| {

@@ -54,7 +54,7 @@ pub(super) fn propose(view: &View<'_>, batch: &mut Batch, space: &Space) -> Resu
 }
 
 fn is_active(view: &View<'_>, entry: &Entry) -> bool {
-    entry.standing(view.now) == Standing::Accepted && entry.attention() == Attention::Active && entry.closed.is_none()
+    entry.is_accepted(view.now) && entry.attention() == Attention::Active && entry.closed.is_none()
 }
 
 impl Tidier<'_> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::vault::change::Change;
 use crate::vault::working_copy;
-use crate::{Caller, Coverage, Filter, Result, Standing};
+use crate::{Caller, Coverage, Filter, Result};
 
 /// Counts of what the caller may read.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -53,7 +53,7 @@ impl Caller {
                 conversations: tools.values().map(|tool| tool.conversations).sum(),
                 turns: tools.values().map(|tool| tool.turns).sum(),
                 documents: view.documents()?.len(),
-                notes: claims.filter(|entry| entry.standing(view.now) == Standing::Accepted).count(),
+                notes: claims.filter(|entry| entry.is_accepted(view.now)).count(),
                 proposals: queue.len() - flagged,
                 flagged,
                 spaces: view.access.spaces.iter().filter(|space| !space.retired).count(),

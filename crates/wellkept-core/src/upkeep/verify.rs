@@ -14,7 +14,7 @@ use crate::vault::change::{Batch, Change};
 use crate::vault::concerns::Support;
 use crate::vault::view::View;
 use crate::vault::working_copy;
-use crate::{Caller, Error, Filter, Problem, Result, Standing};
+use crate::{Caller, Error, Filter, Problem, Result};
 
 const MEND: &str = "Restore this file from a backup, or go on without it: kept verify --accept-loss";
 
@@ -129,9 +129,7 @@ fn check_bodies(view: &View<'_>, lines: &[Line], verified: &mut Verified) -> Res
 }
 
 fn check_quotes(view: &View<'_>, verified: &mut Verified) -> Result<()> {
-    for entry in
-        view.graph()?.entries().filter(|entry| matches!(entry.decided, Standing::Accepted | Standing::Proposed))
-    {
+    for entry in view.graph()?.entries().filter(|entry| entry.decided.stands()) {
         for citation in entry.cites().filter(|citation| citation.id.noun() != Noun::Note) {
             verified.quotes += 1;
             let opens = match view.support(citation)? {

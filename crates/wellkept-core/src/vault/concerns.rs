@@ -58,7 +58,7 @@ impl View<'_> {
                 continue;
             }
             let mut concerns = Vec::new();
-            if matches!(entry.standing(self.now), Standing::Accepted | Standing::Proposed) {
+            if entry.standing(self.now).stands() {
                 let (faults, grounds) = self.examine(entry)?;
                 faults.into_iter().for_each(|fault| _ = add(&mut concerns, entry, fault));
                 for ground in grounds {
@@ -136,7 +136,7 @@ impl View<'_> {
     fn challenge(&self, entry: &Entry, from: Id, to: Id) -> Result<Vec<Fault>> {
         let other = if to == entry.id() { from } else { to };
         let stands = match self.entry(other)? {
-            Some(other) => other.standing(self.now) == Standing::Accepted && other.closed.is_none(),
+            Some(other) => other.is_accepted(self.now) && other.closed.is_none(),
             None => self.may_read(other)?,
         };
         let both_claim = self.is_claimed(entry) && self.entry(other)?.is_some_and(|other| self.is_claimed(other));
@@ -149,7 +149,7 @@ impl View<'_> {
     }
 
     fn is_claimed(&self, entry: &Entry) -> bool {
-        entry.standing(self.now) == Standing::Accepted && !matches!(entry.note.kind, Kind::Thread | Kind::Branch)
+        entry.is_accepted(self.now) && !matches!(entry.note.kind, Kind::Thread | Kind::Branch)
     }
 
     /// What the notes that rest on `ground` inherit from it.

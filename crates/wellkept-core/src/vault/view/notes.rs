@@ -8,7 +8,7 @@ use crate::knowledge::graph::{Edge, Graph};
 use crate::knowledge::markdown;
 use crate::knowledge::note::Note;
 use crate::store::body::Seal;
-use crate::{Citation, Error, Id, Result, Standing};
+use crate::{Citation, Error, Id, Result};
 
 impl View<'_> {
     /// Every note, readable or not: use [`View::entry`], [`View::entries`] and [`View::edges`] for the caller's sake.
@@ -77,14 +77,14 @@ impl View<'_> {
     pub(crate) fn selects_note(&self, entry: &Entry) -> bool {
         let stands = match self.filter.as_of {
             Some(time) => entry.held_at(time) || self.filter.all && entry.note.start() <= time,
-            None => self.filter.all || matches!(entry.standing(self.now), Standing::Accepted | Standing::Proposed),
+            None => self.filter.all || entry.standing(self.now).stands(),
         };
         stands && self.within_period(entry.note.observed) && self.filter.kind.is_none_or(|kind| kind == entry.note.kind)
     }
 
     /// The accepted notes that stand where this one stood.
     pub(crate) fn successors(&self, entry: &Entry) -> Result<Vec<&Entry>> {
-        let is_current = |entry: &&Entry| entry.standing(self.now) == Standing::Accepted && self.reads(entry);
+        let is_current = |entry: &&Entry| entry.is_accepted(self.now) && self.reads(entry);
         Ok(self.graph()?.lineage(entry.id()).into_iter().filter(is_current).collect())
     }
 

@@ -1,0 +1,78 @@
+//! A deleted file ends its note, unless a whole folder went, which is more likely an accident.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::{HandEdits, parent};
+use crate::knowledge::entry::Entry;
+use crate::store::body::Shelf;
+use crate::store::receipt::{Ending, Step};
+use crate::text::counted;
+use crate::vault::working_copy::{Listing, Manifest, Written, folder_of, notes_folder};
+use crate::{Result, Standing};
+
+impl HandEdits<'_> {
+    /// `surviving` has the folders in which some file that was known is still there.
+    pub(super) fn take_deletions(
+        &mut self,
+        listing: &Listing,
+        surviving: &BTreeSet<String>,
+        manifest: &mut Manifest,
+    ) -> Result<()> {
+        let mut deleted = HashMap::<String, Vec<(String, &Entry)>>::new();
+        let gone: Vec<_> = manifest.extract_if(.., |name, _| !listing.contains_key(name)).collect();
+        for (name, written) in gone {
+            let Some(entry) = self.view.entry(written.id)? else { continue };
+            if folder_of(self.view, entry).is_none_or(|folder| !name.starts_with(&folder)) {
+                continue;
+            }
+            let moved_to = self.homes.get(&entry.id());
+            if moved_to.is_some_and(|new_name| !self.held.contains(new_name)) {
+                continue;
+            }
+            if moved_to.is_some() || written.stamp.is_none() {
+                self.held.insert(name.clone());
+                manifest.insert(name, written);
+            } else {
+                deleted.entry(parent(&name).to_owned()).or_default().push((name, entry));
+            }
+        }
+        for (folder, files) in deleted {
+            let is_emptied = files.len() > 1 && !surviving.contains(&folder);
+            let is_whole = is_emptied || self.view.files().stamp(&folder)?.is_none();
+            for (name, entry) in files {
+                match entry.decided {
+                    _ if self.change.check_writable(&entry.shelf).is_err() => {}
+                    Standing::Accepted if is_whole => {
+                        manifest.insert(name, Written { id: entry.id(), seal: Some(entry.seal), stamp: None });
+                    }
+                    Standing::Accepted => {
+                        let (id, reason) = (entry.id(), self.batch.remark(&entry.shelf, "Its file was deleted."));
+                        self.batch.step(&entry.shelf, id, Step::Revoke { how: Ending::Deleted, reason });
+                        self.outcome.news.push(format!(
+                            "{id} was revoked, since its file was deleted. To reverse that: kept undo {id}"
+                        ));
+                    }
+                    _ if is_whole => {}
+                    _ => self.batch.step(&Shelf::Private, entry.id(), Step::Reject { reason: None }),
+                }
+            }
+        }
+        self.ask_about_missing(manifest);
+        Ok(())
+    }
+
+    fn ask_about_missing(&mut self, manifest: &Manifest) {
+        for folder in self.view.access.spaces.iter().map(notes_folder) {
+            let missing =
+                manifest.iter().filter(|(name, written)| written.stamp.is_none() && name.starts_with(&folder));
+            if let count @ 1.. = missing.count() {
+                let question = format!(
+                    "A folder here went missing with {}. Did you mean that? Nothing was revoked: `kept index --rebuild` \
+                     writes the files again, and `kept revoke` ends a note.",
+                    counted(count, "accepted note")
+                );
+                self.hold(&folder, question);
+            }
+        }
+    }
+}
