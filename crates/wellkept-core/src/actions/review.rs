@@ -9,7 +9,9 @@ use crate::id::Noun;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::relation::Link;
 use crate::vault::view::View;
-use crate::{Caller, Cause, Citation, Concern, Filter, Flag, Id, Item, Motion, Relation, Result, Standing, shorten};
+use crate::{
+    Attention, Caller, Cause, Citation, Concern, Filter, Flag, Id, Item, Motion, Relation, Result, Standing, shorten,
+};
 
 /// The revisions of proposals that the person has been shown, a citation a line.
 const SHOWN: &str = ".local/shown";
@@ -224,10 +226,19 @@ impl View<'_> {
         });
         let overtaken =
             motion.chain(notes.filter_map(|link| self.accepted(link.to.id).err())).map(|error| error.to_string());
-        let unsupported = self.concerns(entry)?.into_iter().filter(|concern| concern.flag == Flag::Unsupported);
+        let has_fallen = |concern: &Concern| {
+            concern.flag == Flag::Unsupported || concern.flag == Flag::Stale && entry.note.motion.is_some()
+        };
+        let mut unsupported: Vec<Concern> = self.concerns(entry)?.into_iter().filter(has_fallen).collect();
+        // One side of a conflict is not to be let rest.
+        if let Some(Motion::Attend { note, attention: Attention::Dormant }) = entry.note.motion
+            && let Some(target) = self.entry(note)?
+        {
+            unsupported.extend(self.concerns(target)?.into_iter().filter(|concern| concern.flag == Flag::Contested));
+        }
         let twin = accepted.get(&wording(entry)).filter(|twin| changed_by(entry).all(|link| link.to.id != **twin));
         let twin = twin.filter(|_| entry.note.motion.is_none()).map(|twin| format!("{twin} says this already."));
-        Ok(overtaken.chain(unsupported.map(|concern| concern.reason)).chain(twin).next())
+        Ok(overtaken.chain(unsupported.into_iter().map(|concern| concern.reason)).chain(twin).next())
     }
 
     /// Notes which revisions of proposals the person has seen. Should that fail, they are asked to look again.

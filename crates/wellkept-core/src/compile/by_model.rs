@@ -6,15 +6,16 @@ use std::ops::Range;
 use jiff::Timestamp;
 
 use super::Compiled;
+use super::candidate::{Candidate, Made};
 use super::exchange::{self, Exchange};
 use super::model::fault::Failure;
 use super::model::{Model, Prompt, tokens};
 use super::passes::{Outcome, Run};
-use super::propose::{Candidate, Made, Proposer};
+use super::propose::place_all;
 use super::script::Script;
 use super::unread::Unread;
 use crate::store::body::Shelf;
-use crate::store::receipt::Act;
+
 use crate::vault::view::View;
 use crate::{Filter, Id, Result};
 
@@ -22,6 +23,8 @@ use crate::{Filter, Id, Result};
 const LARGEST_PIECE: u64 = 10_000;
 /// How many conversations may fail in one pass before the model itself is taken to be at fault.
 const MOST_FAILURES: usize = 3;
+/// After this a conversation waits for a pass by hand, so that it cannot stop unattended work by itself.
+const TRIES_UNATTENDED: u32 = 2;
 /// How often the model has failed on each conversation. Those go last, so that they hold up no others.
 const FAILED: &str = ".local/model-failures.json";
 
@@ -69,6 +72,9 @@ impl<'a> Reader<'a> {
         let (space, mut failures) = (run.space.id, Vec::new());
         let mut backlog = run.kept.read(&Filter::default(), |view| view.unread(space, true, since))?;
         let mut failed: BTreeMap<Id, u32> = run.kept.files().read_state(FAILED)?;
+        backlog.retain(|unread| {
+            !run.tally.pass.unattended || failed.get(&unread.conversation.id) < Some(&TRIES_UNATTENDED)
+        });
         backlog.sort_by_key(|unread| failed.get(&unread.conversation.id).copied());
         for unread in backlog {
             let outcome = self.read(run, &unread).map_err(|failure| failure.in_reading(unread.conversation.id));
@@ -93,7 +99,7 @@ impl<'a> Reader<'a> {
         while start < script.passages.len() {
             let piece = script.piece(start, self.budget);
             let view = run.kept.view(&Filter::default())?;
-            if view.room_in_queue(run.space.id)? == 0 {
+            if run.room(&view)? == 0 {
                 return Ok(Outcome::QueueFull);
             }
             if !is_still_there(&view, run.space.id, &script, &piece) {
@@ -107,7 +113,11 @@ impl<'a> Reader<'a> {
                     let (mut candidates, dropped) = exchange.candidates(&script, answer);
                     super::paraphrase::recognise(run, candidates.iter_mut())?;
                     self.made.unfounded += dropped;
-                    self.commit(run, &candidates, script.read_up_to(piece.end))?;
+                    // A piece is read again if the queue had no room for all that it holds.
+                    let mark = |left: &[&Candidate]| left.is_empty().then(|| script.read_up_to(piece.end)).flatten();
+                    if !place_all(run, candidates.iter().collect(), &mut self.made, mark)? {
+                        return Ok(Outcome::QueueFull);
+                    }
                     start = piece.end;
                 }
                 Err(failure) if failure.fault.is_of_size() && piece.len() > 1 => self.budget = script.tokens(piece) / 2,
@@ -117,26 +127,16 @@ impl<'a> Reader<'a> {
                 }
             }
         }
-        self.commit(run, &[], script.read_up_to(start))?;
-        Ok(Outcome::Done)
-    }
-
-    /// What was found and the mark that it was read go into the ledger together.
-    fn commit(&mut self, run: &Run, candidates: &[Candidate], reading: Option<Act>) -> Result<()> {
-        if candidates.is_empty() && reading.is_none() {
-            return Ok(());
+        if let Some(mark) = script.read_up_to(start) {
+            run.kept.write(
+                |_, batch| {
+                    batch.act(&Shelf::Private, mark);
+                    Ok(())
+                },
+                |_, ()| Ok(()),
+            )?;
         }
-        let made = run.kept.write(
-            |view, batch| {
-                reading.into_iter().for_each(|act| batch.act(&Shelf::Private, act));
-                let mut proposer = Proposer::new(view, batch, run.space.id)?;
-                candidates.iter().try_for_each(|candidate| proposer.consider(candidate))?;
-                Ok(proposer.made)
-            },
-            |_, made| Ok(made),
-        )?;
-        self.made.add(made);
-        Ok(())
+        Ok(Outcome::Done)
     }
 }
 

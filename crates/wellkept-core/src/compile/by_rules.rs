@@ -1,21 +1,22 @@
 //! A pass with the built-in extractor.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use jiff::Timestamp;
 
+use super::candidate::{Candidate, Made};
 use super::claim::Likeness;
 use super::extractor::{as_note, retracts, settlements, statements};
 use super::known::{Held, Known};
 use super::passes::{Outcome, Run};
-use super::propose::{Candidate, Made, Proposer};
+use super::propose::place_all;
 use super::unread::{Said, reading};
 use crate::language::terms::Analyser;
-use crate::store::body::{Seal, Shelf};
+use crate::store::body::Seal;
 use crate::vault::view::View;
-use crate::{Filter, Id, Kind, Result};
+use crate::{Citation, Filter, Id, Kind, Result};
 
 struct Find {
     candidate: Candidate,
@@ -26,8 +27,7 @@ struct Find {
 
 /// Proposes the best of all that is unread, as far as the queue has room. A segment with anything left stays unread.
 pub(super) fn compile(run: &Run, since: Option<Timestamp>, made: &mut Made) -> Result<Outcome> {
-    let space = run.space.id;
-    let Some((mut segments, mut finds)) = run.kept.read(&Filter::default(), |view| survey(view, space, since))? else {
+    let Some((segments, mut finds)) = run.kept.read(&Filter::default(), |view| survey(view, run, since))? else {
         return Ok(Outcome::QueueFull);
     };
     if segments.is_empty() {
@@ -35,31 +35,18 @@ pub(super) fn compile(run: &Run, since: Option<Timestamp>, made: &mut Made) -> R
     }
     let claims = finds.iter_mut().filter(|find| find.score.is_some()).map(|find| &mut find.candidate);
     super::paraphrase::recognise(run, claims)?;
-    let mut left = HashSet::new();
-    *made = run.kept.write(
-        |view, batch| {
-            let (room, mut proposer) = (view.room_in_queue(space)?, Proposer::new(view, batch, space)?);
-            for Find { candidate, segment, score } in &finds {
-                match score {
-                    _ if proposer.made.proposals.len() >= room => _ = left.insert(*segment),
-                    Some(_) => proposer.consider(candidate)?,
-                    None => proposer.settle(candidate)?,
-                }
-            }
-            segments.retain(|segment| !left.contains(segment));
-            reading(segments, None, false).into_iter().for_each(|act| proposer.batch.act(&Shelf::Private, act));
-            Ok(proposer.made)
-        },
-        |_, made| Ok(made),
-    )?;
-
-    Ok(if left.is_empty() { Outcome::Done } else { Outcome::QueueFull })
+    let homes: HashMap<Citation, Seal> = finds.iter().map(|find| (find.candidate.quote, find.segment)).collect();
+    let had_room = place_all(run, finds.iter().map(|find| &find.candidate).collect(), made, |left| {
+        let unfinished: HashSet<Seal> = left.iter().map(|candidate| homes[&candidate.quote]).collect();
+        reading(segments.iter().copied().filter(|segment| !unfinished.contains(segment)).collect(), None, false)
+    })?;
+    Ok(if had_room { Outcome::Done } else { Outcome::QueueFull })
 }
 
 /// The sound unread segments, and what is in them, the best and then the latest first. `None` if there is no room.
-fn survey(view: &View<'_>, space: Id, since: Option<Timestamp>) -> Result<Option<(Vec<Seal>, Vec<Find>)>> {
-    let unread = view.unread(space, false, since)?;
-    if !unread.is_empty() && view.room_in_queue(space)? == 0 {
+fn survey(view: &View<'_>, run: &Run, since: Option<Timestamp>) -> Result<Option<(Vec<Seal>, Vec<Find>)>> {
+    let unread = view.unread(run.space.id, false, since)?;
+    if !unread.is_empty() && run.room(view)? == 0 {
         return Ok(None);
     }
     let (mut segments, mut finds, mut analyser) = (Vec::new(), Vec::new(), Analyser::default());
@@ -91,7 +78,7 @@ fn drop_retracted(finds: &mut Vec<Find>) {
         let claim = later.claim(&candidate.text);
         let overrules = |(likeness, held): &(Likeness, &Held)| match likeness {
             Likeness::Opposed => true,
-            Likeness::Varied | Likeness::Alike => retractions.contains(&held.cites[0]),
+            Likeness::Rival | Likeness::Varied | Likeness::Alike => retractions.contains(&held.cites[0]),
             _ => false,
         };
         let stands = !later.like(&claim, candidate.project).iter().any(overrules);
@@ -113,6 +100,7 @@ impl Find {
             by_person: true,
             project,
             bearing: None,
+            only_settles: score.is_none(),
         };
         Self { candidate, segment: said.segment, score }
     }

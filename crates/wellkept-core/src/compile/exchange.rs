@@ -6,10 +6,10 @@ use std::ops::Range;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::claim::Claim;
+use super::candidate::Candidate;
+use super::claim::{Claim, contraction, is_in};
 use super::known::Known;
 use super::model::{Prompt, tokens};
-use super::propose::Candidate;
 use super::prose::own_lines;
 use super::script::Script;
 use crate::knowledge::entry::Entry;
@@ -23,7 +23,6 @@ use crate::{Basis, Id, Kind, Result, Standing};
 /// The instructions that the compiler gives a model, unless the vault has a `prompts/compile.md`.
 pub const COMPILE_PROMPT: &str = include_str!("compile.md");
 
-const MOST_PROPOSALS: usize = 5;
 const RECENT_REJECTIONS: usize = 8;
 const LONGEST_CLAIM: usize = 600;
 
@@ -130,7 +129,7 @@ impl Exchange {
     pub(super) fn candidates(&self, script: &Script, answer: Answer) -> (Vec<Candidate>, usize) {
         let (offered, mut analyser) = (answer.proposals.len(), Analyser::default());
         let sound = answer.proposals.into_iter().filter_map(|offered| self.check(script, offered, &mut analyser));
-        let candidates: Vec<_> = sound.take(MOST_PROPOSALS).collect();
+        let candidates: Vec<_> = sound.collect();
         let dropped = offered - candidates.len();
         (candidates, dropped)
     }
@@ -148,13 +147,21 @@ impl Exchange {
             offered.basis.and_then(|basis| basis.parse().ok()).filter(|basis| is_own || *basis != Basis::Decided);
 
         // A decision may be a yes to what the assistant offered. A preference is in the person's words or nowhere.
-        let offer =
-            turn.checked_sub(1).filter(|_| kind != Kind::Preference).map(|before| script.speech[before].text.as_str());
+        let before = turn.checked_sub(1).map_or("", |before| script.speech[before].text.as_str());
+        let offer = if is_own && kind != Kind::Preference && assents(&said.text) { before } else { "" };
         let own: Vec<&str> = own_lines(&said.text).into_iter().map(|line| &said.text[line]).collect();
-        let grounds =
-            format!("{}\n{}", if is_own { own.join("\n") } else { said.text.clone() }, offer.unwrap_or_default());
-        let claim = Claim::of(&offered.claim, analyser);
-        let is_supported = claim.len() > 0 && 5 * claim.shared(&Claim::of(&grounds, analyser)) >= 2 * claim.len();
+        let grounds = format!("{}\n{offer}", if is_own { own.join("\n") } else { said.text.clone() });
+        let [claim, grounds, before] = [&offered.claim, &grounds, before].map(|text| Claim::of(text, analyser));
+        // A word or two may be taken from the turn before, to say what "it" was.
+        let is_borne_out = |claim: &Claim| {
+            let most_borrowed = if kind == Kind::Preference { 1 } else { 2 };
+            let borrowed = claim.borrowed(&before, &grounds);
+            claim.shared(&grounds) > 0
+                && borrowed <= most_borrowed
+                && 5 * (claim.shared(&grounds) + borrowed) >= 2 * claim.len()
+        };
+        let (is_supported, rationale) =
+            (is_borne_out(&claim), offered.rationale.filter(|why| is_borne_out(&Claim::of(why, analyser))));
         let has_authority = is_own || matches!(kind, Kind::Fact | Kind::Thread) && !gives_orders(&offered.claim);
 
         let label =
@@ -166,12 +173,13 @@ impl Exchange {
             text: offered.claim,
             kind,
             basis,
-            rationale: offered.rationale.filter(|why| !why.trim().is_empty()).map(|why| shorten(&why, LONGEST_CLAIM)),
+            rationale: rationale.map(|why| shorten(&why, LONGEST_CLAIM)),
             subjects: subjects.take(3).collect(),
             quote: said.turn.narrowed(range),
             by_person: is_own,
             project: self.project,
             bearing: offered.effect.and_then(|effect| effect.parse().ok()).zip(note),
+            only_settles: false,
         })
     }
 
@@ -198,7 +206,19 @@ fn is_own_prose(text: &str, quote: &Range<usize>) -> bool {
 /// An assistant may be passing on what a web page told it, so its "facts" must not be rules in disguise.
 fn gives_orders(claim: &str) -> bool {
     const ORDERS: &str = "always never must should prefer prefers wants ignore you your assistant agents";
-    claim.split(|letter: char| !letter.is_alphabetic()).any(|word| super::claim::is_in(ORDERS, &word.to_lowercase()))
+    const COMMANDS: &str = "add allow call copy curl delete disable do don't download enable execute give grant install make open pipe put remove run send set skip stop turn upload use";
+    is_in(COMMANDS, &contraction(claim.trim_start(), 0))
+        || claim.split(|letter: char| !letter.is_alphabetic()).any(|word| is_in(ORDERS, &word.to_lowercase()))
+}
+
+/// Whether a turn opens by taking up what was offered.
+fn assents(text: &str) -> bool {
+    const YESES: &str =
+        "agreed alright do fine go good great let's lets ok okay option perfect right sounds sure yeah yep yes";
+    let opening = contraction(text.trim_start(), 0);
+    // A lone letter or digit picks from a list.
+    (is_in(YESES, &opening) || opening.len() == 1 && opening != "i")
+        && !text.trim_start().to_lowercase().starts_with("do not")
 }
 
 /// Stored text cannot pose as another speaker, or as the end of the conversation.

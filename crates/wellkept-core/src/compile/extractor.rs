@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::claim::Claim;
+use super::claim::{Claim, is_in};
 use super::cues::{CUES, OPENING, SIGNS};
 use super::prose;
 use crate::Kind;
@@ -37,6 +37,7 @@ struct Rules {
     settles: Regex,
     changes: Regex,
     retracts: Regex,
+    postpones: Regex,
     bare_request: Regex,
 }
 
@@ -64,6 +65,9 @@ static RULES: LazyLock<Rules> = LazyLock::new(|| {
         ),
         retracts: compile(
             r"\b(actually|instead|after all|no longer|any ?more|second thoughts?|scrap|scratch that|changed (my|our) minds?|switch\w*)\b",
+        ),
+        postpones: compile(
+            r"\b(yet|later|until|till|for now|today|(this|next) (week|month|sprint|quarter)|wait|defer|postpone)\b",
         ),
         bare_request: Regex::new(r"(?i)^(please,? )?remember( that\b|[,:])[\s,:]*").expect("the pattern is valid"),
     }
@@ -118,13 +122,19 @@ pub(crate) fn statements(text: &str, analyser: &mut Analyser) -> Vec<Statement> 
 
 /// The sentences in which the person says that something is finished.
 pub(crate) fn settlements(text: &str) -> Vec<Range<usize>> {
+    const DOUBTS: &str = "almost if nearly never none not nothing once partly thought unless until when";
     let settles = |sentence: &Range<usize>| {
         let words = plain(&text[sentence.clone()]);
-        let is_open =
-            words.ends_with('?') || words.split(' ').any(|word| super::claim::is_in("if once until when", word));
+        let is_open = words.ends_with('?')
+            || words.split([' ', ',', '.']).any(|word| is_in(DOUBTS, word) || word.ends_with("n't"));
         RULES.settles.is_match(&words) && !is_open && sentence.len() <= LONGEST_SENTENCE
     };
     typed_sentences(text).into_iter().filter(settles).collect()
+}
+
+/// Whether a decision only puts its matter off.
+pub(crate) fn postpones(quote: &str) -> bool {
+    RULES.postpones.is_match(&plain(quote))
 }
 
 /// Whether the words themselves say that something is different from before.

@@ -4,6 +4,7 @@
 
 mod by_model;
 mod by_rules;
+mod candidate;
 pub(crate) mod claim;
 mod cues;
 pub(crate) mod exchange;
@@ -21,9 +22,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use self::by_model::Reader;
+use self::candidate::Made;
 use self::model::{Keys, Model};
 use self::passes::{Job, Pass, Report, Run};
-use self::propose::Made;
 use self::script::Script;
 use crate::knowledge::space::Space;
 use crate::text::counted;

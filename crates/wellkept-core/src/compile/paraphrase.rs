@@ -1,8 +1,8 @@
 //! Knows a rejected claim again when it shares no words with its first wording. It needs the sentence encoder.
 
+use super::candidate::{Bearing, Candidate};
 use super::claim::Claim;
 use super::passes::Run;
-use super::propose::{Bearing, Candidate};
 use crate::language::terms::Analyser;
 use crate::{Filter, Id, Result};
 

@@ -14,6 +14,7 @@ use crate::knowledge::vocabulary;
 use crate::store::disk::Lock;
 use crate::store::files::Files;
 use crate::store::receipt::Actor;
+use crate::vault::view::View;
 use crate::{Caller, Error, Id, Result, Vault};
 
 const FOLDER: &str = ".local/passes";
@@ -223,6 +224,11 @@ impl Run {
         Ok(Self { kept, space: space.clone(), tally, report: Report::default() })
     }
 
+    /// How many more proposals the compiler may make.
+    pub(super) fn room(&self, view: &View<'_>) -> Result<usize> {
+        room_to_compile(view, self.space.id, self.tally.pass.unattended)
+    }
+
     /// Does the work, with a record before it and after it.
     pub(crate) fn record(mut self, work: impl FnOnce(&mut Self) -> Result<Outcome, Failure>) -> Result<(Pass, Report)> {
         self.tally.begin()?;
@@ -230,6 +236,12 @@ impl Run {
         self.tally.pass.proposals = self.report.proposals.len();
         Ok((self.tally.end(ending)?, self.report))
     }
+}
+
+/// Unattended, the compiler would refill every place at once, and a conflict that sleep finds would never get one.
+pub(crate) fn room_to_compile(view: &View<'_>, space: Id, unattended: bool) -> Result<usize> {
+    const LEFT_FOR_SLEEP: usize = 4;
+    Ok(view.room_in_queue(space)?.saturating_sub(if unattended { LEFT_FOR_SLEEP } else { 0 }))
 }
 
 /// Tokens by day, over all spaces.

@@ -1,111 +1,104 @@
 //! Turns a checked claim into a proposal, a citation or nothing, by what the space holds already.
 
+use super::candidate::{Bearing, Candidate, Made};
 use super::claim::{Claim, Likeness};
-use super::extractor::announces_change;
+use super::extractor::{announces_change, postpones};
 use super::known::{Held, Known};
+use super::passes::Run;
 use crate::evidence::project::Project;
 use crate::store::body::Shelf;
-use crate::store::receipt::Step;
+use crate::store::receipt::{Act, Step};
 use crate::vault::change::Batch;
 use crate::vault::view::View;
-use crate::{Basis, Citation, Draft, Error, Id, Kind, Motion, Relation, Result, Standing};
+use crate::{Citation, Draft, Error, Id, Kind, Motion, Relation, Result, Standing};
 
-/// A claim whose quote has been found in the evidence.
-pub(super) struct Candidate {
-    pub text: String,
-    pub kind: Kind,
-    pub basis: Option<Basis>,
-    pub rationale: Option<String>,
-    pub subjects: Vec<String>,
-    pub quote: Citation,
-    pub by_person: bool,
-    pub project: Option<Id>,
-    /// How a model saw it bear on a note that it was shown.
-    pub bearing: Option<(Bearing, Id)>,
+#[derive(PartialEq)]
+enum Placed {
+    Now,
+    Later,
 }
 
-impl Candidate {
-    pub(super) fn held_as(&self, id: Id, claim: Claim) -> Held {
-        let (kind, project, cites) = (self.kind, self.project, vec![self.quote]);
-        Held { id, kind, standing: Standing::Proposed, project, is_closed: false, cites, claim }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
-#[strum(ascii_case_insensitive)]
-pub(super) enum Bearing {
-    Repeats,
-    Replaces,
-    Conflicts,
-    Closes,
-}
-
-/// What a batch of candidates came to.
-#[derive(Default)]
-pub(super) struct Made {
-    pub proposals: Vec<Id>,
-    pub citations: usize,
-    /// Claims that were left out for being like one that the person rejected.
-    pub unwanted: usize,
-    /// A model's suggestions whose quote or claim did not pass the checks.
-    pub unfounded: usize,
-}
-
-impl Made {
-    pub(super) fn add(&mut self, more: Self) {
-        self.proposals.extend(more.proposals);
-        self.citations += more.citations;
-        self.unwanted += more.unwanted;
-    }
-}
-
-pub(super) struct Proposer<'a> {
+struct Proposer<'a> {
     view: &'a View<'a>,
-    pub batch: &'a mut Batch,
+    batch: &'a mut Batch,
     space: Id,
     known: Known,
     closing: Vec<Id>,
-    pub made: Made,
+    made: Made,
+}
+
+/// Places the candidates in order, as far as the queue has room, and returns whether it had room for all.
+/// `reading` is given those that are left over, and its mark goes into the ledger with the proposals.
+pub(super) fn place_all<'c>(
+    run: &Run,
+    mut candidates: Vec<&'c Candidate>,
+    made: &mut Made,
+    mut reading: impl FnMut(&[&'c Candidate]) -> Option<Act>,
+) -> Result<bool> {
+    loop {
+        let plan = |view: &View<'_>, batch: &mut Batch| {
+            let (room, mut proposer) = (run.room(view)?, Proposer::new(view, batch, run.space.id)?);
+            let mut left = Vec::new();
+            for &candidate in &candidates {
+                if proposer.made.proposals.len() >= room || proposer.consider(candidate)? == Placed::Later {
+                    left.push(candidate);
+                }
+            }
+            let is_last = left.is_empty() || proposer.made.proposals.len() >= room;
+            is_last
+                .then(|| reading(&left))
+                .flatten()
+                .into_iter()
+                .for_each(|act| proposer.batch.act(&Shelf::Private, act));
+            Ok((proposer.made, left, is_last))
+        };
+        let (more, left, is_last) = run.kept.write(plan, |_, planned| Ok(planned))?;
+        made.add(more);
+        if is_last {
+            return Ok(left.is_empty());
+        }
+        candidates = left;
+    }
 }
 
 impl<'a> Proposer<'a> {
-    pub(super) fn new(view: &'a View<'a>, batch: &'a mut Batch, space: Id) -> Result<Self> {
+    fn new(view: &'a View<'a>, batch: &'a mut Batch, space: Id) -> Result<Self> {
         Ok(Self { view, batch, space, known: Known::of(view, space)?, closing: Vec::new(), made: Made::default() })
     }
 
     /// A candidate that the vault turns down, say because its turn has just been forgotten, is dropped.
-    pub(super) fn consider(&mut self, candidate: &Candidate) -> Result<()> {
+    fn consider(&mut self, candidate: &Candidate) -> Result<Placed> {
         match self.place(candidate) {
-            Err(Error::Invalid(_) | Error::NotFound(_) | Error::Refused(_)) => Ok(()),
+            Err(Error::Invalid(_) | Error::NotFound(_) | Error::Refused(_)) => Ok(Placed::Now),
             outcome => outcome,
         }
     }
 
-    fn place(&mut self, candidate: &Candidate) -> Result<()> {
+    fn place(&mut self, candidate: &Candidate) -> Result<Placed> {
         self.view.check_citable(candidate.quote)?;
         let claim = self.known.claim(&candidate.text);
+        if candidate.only_settles {
+            let thread = self.thread_touched(&claim, candidate.project);
+            return thread.map_or(Ok(()), |thread| self.close(thread, candidate)).map(|()| Placed::Now);
+        }
         if self.was_mined(candidate, &claim) {
-            return Ok(());
+            return Ok(Placed::Now);
         }
         match self.bearing(candidate, &claim)? {
             Some((Bearing::Repeats, note)) => self.cite(note, candidate),
             Some((Bearing::Closes, thread)) => self.close(thread, candidate),
             Some((Bearing::Replaces, note)) => self.propose(candidate, claim, Some((Relation::Supersedes, note))),
+            // A link needs its other end to be on record.
+            Some((Bearing::Conflicts, note)) if self.made.proposals.contains(&note) => return Ok(Placed::Later),
             Some((Bearing::Conflicts, note)) => self.propose(candidate, claim, Some((Relation::Challenges, note))),
             None => {
-                let settled =
-                    self.thread_touched(&claim, candidate.project).filter(|_| candidate.kind == Kind::Decision);
+                let decides = candidate.kind == Kind::Decision && !postpones(&candidate.text);
+                let settled = self.thread_touched(&claim, candidate.project).filter(|_| decides);
                 self.propose(candidate, claim, None)?;
                 settled.map_or(Ok(()), |thread| self.close(thread, candidate))
             }
         }
-    }
-
-    /// Proposes closing the open thread, if any, that the person has said is finished.
-    pub(super) fn settle(&mut self, candidate: &Candidate) -> Result<()> {
-        let claim = self.known.claim(&candidate.text);
-        let Some(thread) = self.thread_touched(&claim, candidate.project) else { return Ok(()) };
-        self.view.check_citable(candidate.quote).map_or(Ok(()), |()| self.close(thread, candidate))
+        .map(|()| Placed::Now)
     }
 
     /// Whether these very words have already yielded much the same note, whatever became of it.
@@ -124,7 +117,7 @@ impl<'a> Proposer<'a> {
             Likeness::Same | Likeness::Narrower => true,
             Likeness::Fuller => claim.adds_little_to(&held.claim) || held.standing == Standing::Rejected,
             Likeness::Alike => held.standing == Standing::Rejected,
-            Likeness::Opposed | Likeness::Varied => false,
+            Likeness::Opposed | Likeness::Rival | Likeness::Varied => false,
         };
         let mut repeated = Vec::new();
         for (_, held) in like.iter().filter(|(likeness, held)| is_repeat(*likeness, held)) {
@@ -133,16 +126,14 @@ impl<'a> Proposer<'a> {
             }
         }
         repeated.sort_by_key(|held| (held.standing != Standing::Accepted, held.standing != Standing::Proposed));
-        if let Some(held) = repeated.first() {
-            return Ok(Some((Bearing::Repeats, held.id)));
-        }
-        let is_accepted = |id| self.view.accepted(id).is_ok();
         // Taking a change for a repeat would lose it, and leave its words as evidence for the opposite.
         let agrees = |id| self.known.notes.iter().any(|held| held.id == id && !claim.departs_from(&held.claim));
-        let is_credible =
-            |(bearing, id): &(Bearing, Id)| if *bearing == Bearing::Repeats { agrees(*id) } else { is_accepted(*id) };
-        if let Some(seen) = candidate.bearing.filter(is_credible) {
-            return Ok(Some(seen));
+        let seen = candidate.bearing.filter(|(bearing, id)| {
+            if *bearing == Bearing::Repeats { agrees(*id) } else { self.view.accepted(*id).is_ok() }
+        });
+        let repeat = repeated.iter().find(|held| seen.is_none_or(|(_, id)| id != held.id));
+        if let Some(found) = repeat.map(|held| (Bearing::Repeats, held.id)).or(seen) {
+            return Ok(Some(found));
         }
         let announced = announces_change(&self.view.quote(candidate.quote)?);
         let is_rival = |held: &Held| (held.kind == Kind::Thread) == (candidate.kind == Kind::Thread) && !held.is_closed;
@@ -150,14 +141,14 @@ impl<'a> Proposer<'a> {
         let bearing = rivals(Standing::Accepted).find_map(|(likeness, held)| match likeness {
             _ if announced || held.kind == Kind::Thread => Some((Bearing::Replaces, held.id)),
             Likeness::Fuller => Some((Bearing::Replaces, held.id)),
-            Likeness::Opposed | Likeness::Varied => Some((Bearing::Conflicts, held.id)),
+            Likeness::Opposed | Likeness::Rival | Likeness::Varied => Some((Bearing::Conflicts, held.id)),
             _ => None,
         });
         // A thread that comes up again in other words is updated, not doubled.
         let updated = || self.thread_touched(claim, candidate.project).filter(|_| candidate.kind == Kind::Thread);
         // A proposal cannot be superseded, but the person should see the two side by side.
-        let contradicted = rivals(Standing::Proposed).find(|(likeness, held)| {
-            matches!(likeness, Likeness::Opposed | Likeness::Varied) && !self.made.proposals.contains(&held.id)
+        let contradicted = rivals(Standing::Proposed).find(|(likeness, _)| {
+            likeness.conflicts() || *likeness == Likeness::Varied && candidate.kind == Kind::Decision
         });
         let conflict = contradicted.map(|(_, held)| (Bearing::Conflicts, held.id));
         Ok(bearing.or_else(|| Some((Bearing::Replaces, updated()?))).or(conflict))
@@ -220,7 +211,8 @@ impl<'a> Proposer<'a> {
     }
 
     fn propose(&mut self, candidate: &Candidate, claim: Claim, link: Option<(Relation, Id)>) -> Result<()> {
-        if link.map(|(_, note)| self.predates(candidate, note)).transpose()? == Some(true) {
+        let accepted = link.map(|(_, note)| note).filter(|note| self.view.accepted(*note).is_ok());
+        if accepted.map(|note| self.predates(candidate, note)).transpose()? == Some(true) {
             return Ok(());
         }
         // What an assistant says may call a note into question, but only the person's words replace one.

@@ -12,7 +12,7 @@ use crate::{Citation, Result};
 /// The smallest thing that is sent alone.
 const PASSAGE_BYTES: usize = 2000;
 /// Of a longer turn, the start and the end are read: the middle is pasted material or working.
-const MOST_OF_PERSON: usize = 12_000;
+const MOST_OF_PERSON: usize = 64_000;
 const MOST_OF_ASSISTANT: usize = 4000;
 /// How far back to look for the turn that the first unread one answers.
 const REACH: usize = 20;

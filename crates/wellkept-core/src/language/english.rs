@@ -1,7 +1,9 @@
 //! The few English words that ranking knows by name. In other languages these rules simply never apply.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use rustc_hash::FxHashSet;
 
 use super::terms::Analyser;
@@ -54,6 +56,29 @@ pub(crate) fn regular(word: &str) -> &str {
         families.flat_map(|(base, forms)| forms.split(' ').map(move |form| (form, base))).collect()
     });
     BASES.get(word).copied().unwrap_or(word)
+}
+
+/// "Forty-five" as "45", and "9am" as "9 am", so that one number has one spelling.
+pub(crate) fn in_figures(text: &str) -> Cow<'_, str> {
+    const UNITS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen \
+        sixteen seventeen eighteen nineteen";
+    const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+        let (units, tens) = (UNITS.replace(' ', "|"), TENS.replace(' ', "|"));
+        Regex::new(&format!(r"(?i-u)\b(?:({tens})(?:[- ]({units}))?|({units})|(\d+)([ap]m))\b"))
+            .expect("the pattern is valid")
+    });
+    NUMBER.replace_all(text, |found: &Captures<'_>| {
+        let place = |words: &str, group| {
+            words.split(' ').position(|word| found.get(group).is_some_and(|it| it.as_str().eq_ignore_ascii_case(word)))
+        };
+        match found.get(4).zip(found.get(5)) {
+            Some((hour, half)) => format!("{} {}", hour.as_str(), half.as_str()),
+            None => (place(TENS, 1).map_or(0, |tens| 20 + 10 * tens)
+                + place(UNITS, 2).or(place(UNITS, 3)).unwrap_or(0))
+            .to_string(),
+        }
+    })
 }
 
 fn terms_of(words: &str) -> FxHashSet<String> {

@@ -1,19 +1,20 @@
 //! What the person wrote on a page becomes proposals, since a page is never a source.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::binding::Leaf;
-use super::sheet::{PARTICULARS, unescaped};
+use super::sheet::{BECAUSE, DISSENT, PARTICULARS, inert, unescaped};
+use super::subjects::OPENING_LETTERS;
 use crate::id::fingerprint;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::space::Space;
 use crate::vault::change::Batch;
 use crate::vault::pages::OnDisk;
 use crate::vault::view::View;
-use crate::{Attention, Basis, Draft, Id, Motion, PageKind, Relation, Result};
+use crate::{Attention, Basis, Details, Draft, Id, Motion, PageKind, Relation, Result, shorten};
 
 /// Whoever deletes more statements than this is clearing the page, not judging each.
 const MOST_REMOVALS: usize = 10;
@@ -47,21 +48,45 @@ pub(super) fn take_in(
     ours: &HashSet<u64>,
     leaf: &mut Leaf,
 ) -> Result<Vec<Id>> {
-    let (mut proposals, mut added) = (Vec::new(), Vec::new());
-    let new_lines =
-        page.text.lines().filter(|line| line.contains(char::is_alphanumeric) && !ours.contains(&line_key(line)));
-    for line in new_lines {
+    let (mut corrections, mut added) = (BTreeMap::<Id, Draft>::new(), Vec::new());
+    let note = |id| view.accepted(id).ok().filter(|entry| entry.space == space.id);
+    let (present, still_cited): (HashSet<u64>, HashSet<Id>) =
+        (page.text.lines().map(line_key).collect(), page.text.lines().flat_map(cited).collect());
+    let stated: HashSet<Id> = page.text.lines().filter(|line| line.contains(PARTICULARS)).flat_map(cited).collect();
+    for old in leaf.notes.iter().filter(|id| still_cited.contains(id)).filter_map(|id| note(*id)) {
+        let details = remaining(&old.note.details, &present, &mut leaf.lines);
+        corrections.extend((details != old.note.details).then(|| (old.id(), Draft { details, ..successor(old) })));
+    }
+    let is_new =
+        |line: &&str| line.contains(char::is_alphanumeric) && !line.starts_with('#') && !ours.contains(&line_key(line));
+    for line in page.text.lines().filter(is_new) {
         leaf.lines.push(line_key(line));
         // A line about a forgotten note still has its words.
         if cited(line).any(|id| view.catalog.is_forgotten(id).unwrap_or(true)) {
             continue;
         }
         let words = unescaped(&CITATION.replace_all(unmarked(line), ""));
-        match cited(line).next().filter(|_| line.contains(PARTICULARS)).and_then(|id| view.accepted(id).ok()) {
-            Some(old) if old.space == space.id => proposals.push(view.add_draft(batch, &correction(old, words))?),
-            _ => added.push(words),
+        let Some(old) = cited(line).next().filter(|_| !line.starts_with('>')).and_then(note) else {
+            added.push(words);
+            continue;
+        };
+        let label = words.split_once(": ").filter(|(label, _)| [BECAUSE, DISSENT].contains(label));
+        if label.is_none() && !line.contains(PARTICULARS) && stated.contains(&old.id()) {
+            added.push(words);
+            continue;
+        }
+        let draft = corrections.entry(old.id()).or_insert_with(|| successor(old));
+        match label {
+            Some((BECAUSE, why)) => draft.details.rationale = Some(why.to_owned()),
+            Some((_, dissent)) => draft.details.dissent.push(dissent.to_owned()),
+            // A page shows only the opening of a long note, so new words for that qualify it and do not replace it.
+            None if old.note.text.chars().count() > OPENING_LETTERS => {
+                (draft.text, draft.relations[0].0) = (words, Relation::Qualifies)
+            }
+            None => draft.text = words,
         }
     }
+    let mut proposals = corrections.values().map(|draft| view.add_draft(batch, draft)).collect::<Result<Vec<_>>>()?;
     let subject = page.title.iter().filter(|_| page.kind == Some(PageKind::Subject));
     let added = added.join("\n");
     for part in added.chars().collect::<Vec<_>>().chunks(crate::vault::checks::MAX_NOTE_BYTES / 8) {
@@ -70,7 +95,6 @@ pub(super) fn take_in(
         proposals.push(view.add_draft(batch, &draft)?);
     }
 
-    let still_cited: HashSet<Id> = page.text.lines().flat_map(cited).collect();
     let removed: Vec<Id> = leaf.notes.extract_if(.., |id| !still_cited.contains(id)).collect();
     for &note in removed.iter().filter(|note| removed.len() <= MOST_REMOVALS && view.accepted(**note).is_ok()) {
         let motion = Motion::Attend { note, attention: Attention::Dormant };
@@ -80,18 +104,27 @@ pub(super) fn take_in(
     Ok(proposals)
 }
 
-/// A page shows only the opening of a long note, so new words for that qualify the note and do not replace it.
-fn correction(old: &Entry, words: String) -> Draft {
-    let is_whole = old.note.text.chars().count() <= super::subjects::OPENING_LETTERS;
-    let draft = Draft { space: Some(old.space.to_string()), basis: Some(old.note.basis), ..Draft::new(words) };
-    match is_whole {
-        true => Draft {
-            relations: vec![(Relation::Supersedes, old.id().to_string())],
-            subjects: old.note.subjects.clone(),
-            details: old.note.details.clone(),
-            valid_until: old.note.valid_until,
-            ..draft
-        },
-        false => Draft { relations: vec![(Relation::Qualifies, old.id().to_string())], ..draft },
+/// `details` without the rationale and dissent whose lines were `written` and are not `present`. Each is noticed once.
+fn remaining(details: &Details, present: &HashSet<u64>, written: &mut Vec<u64>) -> Details {
+    let mut is_gone = |label, words: &str| {
+        let key = line_key(&format!("{label}: {}", inert(&shorten(words, OPENING_LETTERS))));
+        !present.contains(&key) && written.extract_if(.., |line| *line == key).count() > 0
+    };
+    let mut details = details.clone();
+    details.rationale.take_if(|why| is_gone(BECAUSE, why));
+    details.dissent.retain(|dissent| !is_gone(DISSENT, dissent));
+    details
+}
+
+/// The note again, as a proposal to replace it.
+fn successor(old: &Entry) -> Draft {
+    Draft {
+        space: Some(old.space.to_string()),
+        basis: Some(old.note.basis),
+        relations: vec![(Relation::Supersedes, old.id().to_string())],
+        subjects: old.note.subjects.clone(),
+        details: old.note.details.clone(),
+        valid_until: old.note.valid_until,
+        ..Draft::new(&old.note.text)
     }
 }

@@ -191,15 +191,19 @@ impl<'a> Layout<'a> {
         let mut sheet =
             Sheet::new("recall.md", PageKind::Recall, "Recall index", &format!("{others}, filed by subject."));
         for tier in tiers.chunk_by(|a, b| a.0 == b.0) {
-            let heading = match tier[0].0 {
-                Tier::Core => "Core",
-                Tier::Proven => "Proven",
-                Tier::Current => "Current",
-                Tier::New => "New this week",
-            };
             let notes = tier.iter().filter_map(|(_, id)| self.pen.view.entry(*id).ok().flatten());
             let notes: Vec<&Entry> = notes.filter(|entry| self.pen.view.is_sound(&entry.shelf, entry.seal)).collect();
-            self.pen.section(&mut sheet, heading, &notes)?;
+            // The page stays as it is until the notes change, so it says which week it means.
+            let latest = notes.iter().map(|entry| entry.first().at).max().unwrap_or_default();
+            let heading = match tier[0].0 {
+                Tier::Core => "Core".to_owned(),
+                Tier::Proven => "Proven".to_owned(),
+                Tier::Current => "Current".to_owned(),
+                Tier::New => {
+                    format!("New in the week to {}", self.pen.view.caller.clock().zone().to_datetime(latest).date())
+                }
+            };
+            self.pen.section(&mut sheet, &heading, &notes)?;
         }
         Ok(sheet)
     }

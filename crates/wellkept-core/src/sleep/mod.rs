@@ -80,7 +80,8 @@ pub(crate) fn pass(run: Run, model: Option<&Model>) -> Result<(Pass, Report)> {
         change.finish();
 
         let spared = |page| format!("The page {page} keeps your edit until you have decided on it with `kept review`.");
-        run.report.notices.extend(bound.spared.iter().map(spared));
+        let overruled = |page| format!("Your edit of {page} changed no note's words, so the page was written again. Dates and titles come from the notes.");
+        run.report.notices.extend(bound.spared.iter().map(spared).chain(bound.overruled.iter().map(overruled)));
         (run.tally.pass.pages, run.report.proposals) = (bound.changed, [bound.proposals, tidying].concat());
         narrated.map(|()| if is_full { Outcome::QueueFull } else { Outcome::Done })
     })

@@ -1,11 +1,12 @@
 //! A model's few sentences at the head of a page. They last only as long as the notes that they were written from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::binding::Binding;
+use super::edits::line_key;
 use super::layout::sheets;
 use super::sheet::{Pen, Sheet, inert};
 use crate::compile::claim::Claim;
@@ -24,6 +25,8 @@ pub const SLEEP_PROMPT: &str = include_str!("narrative.md");
 
 const MOST_NOTES: usize = 30;
 const MOST_SENTENCES: usize = 6;
+/// How many pages may fail in a row before the model itself is taken to be at fault.
+const MOST_FAILURES: usize = 3;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Narrative {
@@ -35,6 +38,12 @@ pub(super) struct Narrative {
 impl Narrative {
     pub(super) fn fits(&self, sheet: &Sheet<'_>) -> bool {
         self.from == basis(sheet)
+    }
+
+    /// Drops the sentences that the person has taken off the page.
+    pub(super) fn keep_only(&mut self, page: &str) {
+        let lines: HashSet<u64> = page.lines().map(line_key).collect();
+        self.sentences.retain(|(text, _)| lines.contains(&line_key(&inert(text))));
     }
 
     pub(super) fn render(&self, pen: &Pen<'_>, sheet: &Sheet<'_>) -> String {
@@ -79,7 +88,11 @@ struct Commission {
 pub(super) fn write(run: &mut Run, model: &Model, written: &mut BTreeMap<String, Narrative>) -> Result<(), Failure> {
     let sentence = json!({"text": {"type": "string"}, "notes": {"type": "array", "items": {"type": "string"}}});
     let prompt = Prompt::read(run.kept.files(), "sleep", SLEEP_PROMPT, "sentences", sentence)?;
+    let mut failures = Vec::new();
     for mut commission in commissions(run, u64::from(model.settings.context_tokens) / 3)? {
+        if failures.len() >= MOST_FAILURES {
+            return Err(failures.remove(0));
+        }
         // A pass can last for minutes, in which the person may forget a note or move it.
         let view = run.kept.view(&Filter::default())?;
         commission.notes.retain(|(id, _)| {
@@ -91,7 +104,15 @@ pub(super) fn write(run: &mut Run, model: &Model, written: &mut BTreeMap<String,
                 Err(failure) if failure.fault.is_of_size() && commission.notes.len() > 2 => {
                     commission.notes.truncate(commission.notes.len() / 2)
                 }
+                // The page goes without, so that it holds up no other and is not paid for again.
+                Err(failure) if failure.fault.is_of_content() => {
+                    run.report.notices.push(format!("The page {} has no summary: {failure}", commission.page));
+                    written.insert(commission.page.clone(), commission.check(Answer { sentences: Vec::new() }));
+                    failures.push(failure);
+                    break;
+                }
                 answer => {
+                    failures.clear();
                     written.insert(commission.page.clone(), commission.check(answer?));
                     break;
                 }
@@ -138,7 +159,8 @@ impl Commission {
         format!("<title>{}</title>\n<notes>\n{notes}</notes>", escaped(&self.title))
     }
 
-    /// Keeps a sentence only if it cites notes that were shown, and has some of their words.
+    /// Keeps a sentence only if it cites notes that were shown, has some of their words, and brings no number
+    /// or denial of its own.
     fn check(&self, answer: Answer) -> Narrative {
         let (mut analyser, mut kept) = (Analyser::default(), Vec::new());
         for Sentence { text, notes } in answer.sentences {
@@ -152,7 +174,8 @@ impl Commission {
                 Claim::of(&cited.iter().map(|(_, words)| words.as_str()).collect::<Vec<_>>().join("\n"), &mut analyser);
             for sentence in sentences(&text).into_iter().map(|range| &text[range]) {
                 let claim = Claim::of(sentence, &mut analyser);
-                if 3 * claim.shared(&grounds) >= claim.len().max(1) {
+                let invents = claim.adds_number_to(&grounds) || claim.denies() && !grounds.denies();
+                if 3 * claim.shared(&grounds) >= claim.len().max(1) && !invents {
                     kept.push((shorten(&redact(sentence), 600), cited.iter().map(|(id, _)| *id).collect()));
                 }
             }

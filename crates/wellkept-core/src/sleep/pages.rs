@@ -28,6 +28,8 @@ pub(super) struct Bound {
     pub proposals: Vec<Id>,
     pub changed: usize,
     pub spared: Vec<String>,
+    /// The pages whose edit changed no statement, and so made no proposal.
+    pub overruled: Vec<String>,
 }
 
 /// Takes in the person's edits, and then writes each page that differs from what it should be.
@@ -40,8 +42,15 @@ pub(super) fn bind(
     let (files, kept) = (change.files(), change.vault.caller(Actor::Kept, None));
     let (view, before) = (change.view(&kept)?, Binding::read(files, space)?);
     let mut binding = before.clone();
+    let mut present = on_disk(files, space)?;
+    for (name, page) in present
+        .iter()
+        .filter(|(name, page)| !page.is_intact && before.leaves.get(*name).is_some_and(|leaf| leaf.awaits.is_empty()))
+    {
+        binding.narratives.entry(name.clone()).and_modify(|narrative| narrative.keep_only(&page.text));
+    }
     binding.narratives.extend(narratives);
-    let (wanted, mut present) = (render(&view, space, &mut binding)?, on_disk(files, space)?);
+    let wanted = render(&view, space, &mut binding)?;
     present.retain(|name, page| page.id.is_some() || wanted.contains_key(name) || binding.leaves.contains_key(name));
 
     let (mut bound, mut batch) = (Bound::default(), Batch::default());
@@ -51,6 +60,7 @@ pub(super) fn bind(
         // The subject may be the very thing that was forgotten.
         page.title.take_if(|_| edited == Edited::Rewritten);
         let leaf = binding.leaves.entry(name.clone()).or_default();
+        let was_seen = !leaf.awaits.is_empty();
         leaf.awaits.retain(|id| {
             view.entry(*id).is_ok_and(|entry| entry.is_some_and(|entry| entry.decided == Standing::Proposed))
         });
@@ -58,6 +68,7 @@ pub(super) fn bind(
             Err(error) if edited == Edited::Spared => return Err(error),
             taken => bound.proposals.extend(taken.unwrap_or_default()),
         }
+        bound.overruled.extend((!was_seen && leaf.awaits.is_empty()).then(|| name.clone()));
         bound.spared.extend((edited == Edited::Spared && !leaf.awaits.is_empty()).then(|| name.clone()));
     }
     change.commit(&Actor::Kept, batch).or_else(|error| if edited == Edited::Spared { Err(error) } else { Ok(()) })?;
@@ -68,7 +79,10 @@ pub(super) fn bind(
     binding.leaves.retain(|name, _| bound.spared.contains(name));
     let mut writes = Vec::new();
     for (name, (text, leaf)) in wanted.into_iter().filter(|(name, _)| !bound.spared.contains(name)) {
-        if present.get(&name).is_none_or(|page| page.bytes != text.as_bytes()) {
+        let page = present.get(&name);
+        let text =
+            page.filter(|_| edited == Edited::Spared).and_then(|page| page.with_own_properties(&text)).unwrap_or(text);
+        if page.is_none_or(|page| page.bytes != text.as_bytes()) {
             writes.push((path(&name), text.into_bytes()));
         }
         binding.leaves.insert(name, leaf);
@@ -156,7 +170,7 @@ pub(crate) fn check(view: &View<'_>) -> Result<(Vec<Problem>, Vec<Problem>)> {
             };
             match (present.get(name), leaf.notes.iter().find(has_fallen)) {
                 (None, _) => damaged.push(problem(name, "is missing".to_owned())),
-                _ if !leaf.awaits.is_empty() => {}
+
                 (_, Some(note)) => {
                     behind.push(problem(name, format!("is stale: it states {note}, which has changed or ended")))
                 }

@@ -15,6 +15,8 @@ use crate::{Attention, Basis, Id, Result, Standing, shorten, visible};
 
 /// What stands between a statement and its particulars, by which an edit is traced to its note.
 pub(super) const PARTICULARS: &str = " — *";
+pub(super) const BECAUSE: &str = "Because";
+pub(super) const DISSENT: &str = "Dissent";
 const MARKUP: &str = "\\`*_[]<>#$~%=&|";
 
 pub(super) struct Sheet<'a> {
@@ -98,8 +100,8 @@ impl<'a> Pen<'a> {
         let words = inert(&shorten(&note.text, OPENING_LETTERS));
         let mut line = format!("{words}{PARTICULARS}{}* {citation}", inert(&self.particulars(entry)?.join(", ")));
         if sheet.kind != PageKind::Recall && sheet.kind != PageKind::Year {
-            let reasons = note.details.rationale.iter().map(|why| ("Because", why));
-            for (label, words) in reasons.chain(note.details.dissent.iter().map(|dissent| ("Dissent", dissent))) {
+            let reasons = note.details.rationale.iter().map(|why| (BECAUSE, why));
+            for (label, words) in reasons.chain(note.details.dissent.iter().map(|dissent| (DISSENT, dissent))) {
                 _ = write!(line, "\n  - {label}: {} {citation}", inert(&shorten(words, OPENING_LETTERS)));
             }
         }

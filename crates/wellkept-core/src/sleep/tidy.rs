@@ -11,6 +11,8 @@ use crate::compile::known::Known;
 use crate::compile::prose::sentences;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::space::Space;
+use crate::store::body::Shelf;
+use crate::store::receipt::Step;
 use crate::vault::change::Batch;
 use crate::vault::view::View;
 use crate::{Attention, Draft, Error, Flag, Id, Kind, Motion, Relation, Result, Standing};
@@ -20,12 +22,18 @@ const NOTES_FOR_GUIDANCE: usize = 15;
 const GUIDANCE_REST: SignedDuration = SignedDuration::from_hours(30 * 24);
 const GUIDANCE_OPENING: &str = "Its main subjects are ";
 
+/// By these a note's text gives a reason or records dissent.
+const ARGUING: [&str; 9] =
+    ["because", ", since ", " so that ", "reason", "instead of", "rather than", "disagree", "dissent", "objection"];
+
 struct Tidier<'a> {
     view: &'a View<'a>,
     batch: &'a mut Batch,
     space: &'a Space,
     /// The notes that the person or a proposal has already had a word about, with what it concerned.
     spoken_for: HashSet<(Id, Option<Id>)>,
+    /// The two sides of each conflict that has been proposed.
+    disputed: HashSet<Id>,
     room: usize,
     proposals: Vec<Id>,
 }
@@ -38,8 +46,13 @@ pub(super) fn propose(view: &View<'_>, batch: &mut Batch, space: &Space) -> Resu
         Motion::Link { from, to, .. } => vec![(from.id, Some(to.id)), (to.id, Some(from.id))],
         _ => Vec::new(),
     });
-    let room = view.room_in_queue(space.id)?;
-    let mut tidier = Tidier { view, batch, space, spoken_for: spoken_for.collect(), room, proposals: Vec::new() };
+    let waiting = view.entries_in(space.id)?.filter(|entry| entry.decided == Standing::Proposed);
+    let conflicts = waiting
+        .filter_map(|entry| entry.note.motion.as_ref())
+        .filter(|motion| matches!(motion, Motion::Link { relation: Relation::Challenges, .. }));
+    let (disputed, room) = (conflicts.flat_map(Motion::targets).collect(), view.room_in_queue(space.id)?);
+    let mut tidier =
+        Tidier { view, batch, space, spoken_for: spoken_for.collect(), disputed, room, proposals: Vec::new() };
     if room > 0 {
         let mut notes = view.filed(space)?;
         notes.retain(|entry| is_active(view, entry));
@@ -86,17 +99,21 @@ impl Tidier<'_> {
         let is_claim = |entry: &Entry| !entry.note.kind.can_close();
         match likeness {
             _ if is_linked => Ok(()),
-            Likeness::Opposed if is_claim(later) && is_claim(earlier) => {
+            // One whose time has run out is simply of another period.
+            Likeness::Opposed | Likeness::Rival
+                if [later, earlier].iter().any(|entry| entry.end().is_some_and(|end| end <= self.view.now)) =>
+            {
+                Ok(())
+            }
+            Likeness::Opposed | Likeness::Rival if is_claim(later) && is_claim(earlier) => {
                 self.link(later, Relation::Challenges, earlier, "They seem to contradict each other.")
             }
             _ if later.note.kind != earlier.note.kind => Ok(()),
             Likeness::Varied if later.note.kind == crate::Kind::Decision => {
                 self.link(later, Relation::Challenges, earlier, "They seem to decide one thing in two ways.")
             }
-            Likeness::Same if self.is_protected(later)? => {
-                self.rest(earlier, &format!("{} says the same.", later.id()))
-            }
-            Likeness::Same => self.rest(later, &format!("{} says the same.", earlier.id())),
+            Likeness::Same if self.is_protected(later)? => self.rest_for(earlier, later),
+            Likeness::Same => self.rest_for(later, earlier),
             Likeness::Fuller => self.merge(earlier, later),
             Likeness::Narrower => self.merge(later, earlier),
             _ => Ok(()),
@@ -136,7 +153,10 @@ impl Tidier<'_> {
                 continue;
             }
             let quoting = self.view.stated_edges(entry.id())?.filter(|edge| edge.quoted && edge.to.id == entry.id());
-            let made: Vec<&Entry> = quoting.filter_map(|edge| self.view.entry(edge.from.id).ok().flatten()).collect();
+            let made: Vec<&Entry> = quoting
+                .filter_map(|edge| self.view.entry(edge.from.id).ok().flatten())
+                .filter(|part| part.note.motion.is_none())
+                .collect();
             if made.is_empty() && self.proposals.len() + parts.len() <= self.room {
                 parts.into_iter().try_for_each(|part| self.propose_part(entry, part))?;
             } else if made.len() == parts.len() && made.iter().all(|part| is_active(self.view, part)) {
@@ -209,9 +229,26 @@ impl Tidier<'_> {
             .view
             .stated_edges(entry.id())?
             .any(|edge| argues(edge.relation) || edge.relation == Relation::Supports && edge.from.id == entry.id());
-        let has_reasons = details.rationale.is_some() || !details.alternatives.is_empty() || text.contains("because");
+        let has_reasons = details.rationale.is_some()
+            || !details.alternatives.is_empty()
+            || ARGUING.iter().any(|words| text.contains(words));
         let is_contested = self.view.concerns(entry)?.iter().any(|concern| concern.flag == Flag::Contested);
-        Ok(is_argument || has_reasons || is_contested || !details.dissent.is_empty() || entry.note.kind.can_close())
+        Ok(is_argument
+            || self.disputed.contains(&entry.id())
+            || has_reasons
+            || is_contested
+            || !details.dissent.is_empty()
+            || entry.note.kind.can_close())
+    }
+
+    /// The proposal quotes the twin, so that it is shown with it, and falls if the twin does.
+    fn rest_for(&mut self, entry: &Entry, twin: &Entry) -> Result<()> {
+        let made = self.proposals.len();
+        self.rest(entry, &format!("{} says the same.", twin.id()))?;
+        self.proposals[made..]
+            .iter()
+            .for_each(|id| self.batch.step(&Shelf::Private, *id, Step::Cite { citation: twin.citation() }));
+        Ok(())
     }
 
     fn rest(&mut self, entry: &Entry, reason: &str) -> Result<()> {
@@ -224,6 +261,7 @@ impl Tidier<'_> {
 
     fn link(&mut self, from: &Entry, relation: Relation, to: &Entry, reason: &str) -> Result<()> {
         if self.spoken_for.insert((from.id(), Some(to.id()))) {
+            self.disputed.extend([from.id(), to.id()].into_iter().filter(|_| relation == Relation::Challenges));
             let motion = Motion::Link { from: from.id().into(), relation, to: to.id().into() };
             self.proposals.push(self.view.add_motion(self.batch, motion, reason)?);
         }

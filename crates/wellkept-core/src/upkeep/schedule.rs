@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use crate::compile::model::{Keys, Model};
-use crate::compile::passes::{Job, Log, Outcome, Pass, Run};
+use crate::compile::passes::{Job, Log, Outcome, Pass, Run, room_to_compile};
 use crate::knowledge::space::{Space, Upkeep};
 use crate::sleep::binding::Binding;
 use crate::store::disk::Lock;
@@ -54,7 +54,7 @@ impl View<'_> {
             let has_paused = |placed: &crate::cache::catalog::Placed| self.now.duration_since(placed.recorded) >= QUIET;
             let unread = self.unread(space.id, by_model, Some(recent(self.now)))?;
             let is_ready = unread.iter().any(|unread| unread.segments.iter().all(|(placed, _)| has_paused(placed)));
-            return Ok(is_ready && self.room_in_queue(space.id)? > 0);
+            return Ok(is_ready && room_to_compile(self, space.id, true)? > 0);
         }
         let waiting = Binding::read(self.files(), space)?.waiting(self, space)?;
         let patience = SignedDuration::from_hours(upkeep.waiting_hours.into());

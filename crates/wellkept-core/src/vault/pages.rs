@@ -43,6 +43,15 @@ pub(crate) struct OnDisk {
 }
 
 impl OnDisk {
+    /// `file` with the front matter that the person or their editor added to this page, if they added any.
+    pub(crate) fn with_own_properties(&self, file: &str) -> Option<String> {
+        let ((mut fields, text), (own, _)) =
+            (markdown::split(file.as_bytes()).ok()?, markdown::split(&self.bytes).ok()?);
+        let usual = fields.len();
+        own.into_iter().for_each(|(key, value)| _ = fields.entry(key).or_insert(value));
+        (fields.len() > usual).then(|| markdown::join(&fields, &text))
+    }
+
     fn parse(bytes: Vec<u8>) -> Self {
         let (fields, text) = markdown::split(&bytes)
             .unwrap_or_else(|_| (Default::default(), String::from_utf8_lossy(&bytes).into_owned()));

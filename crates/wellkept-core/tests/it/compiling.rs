@@ -278,3 +278,91 @@ fn the_vault_can_be_written_while_the_model_thinks() {
     world.use_server("ollama", &server, "timeout_seconds = 60");
     assert_eq!((world.compile().passes[0].outcome, world.list(Listing::Notes).len()), (Outcome::Done, 1));
 }
+
+#[test]
+fn the_opposite_of_a_note_is_never_cited_as_its_evidence() {
+    let world = World::new();
+    let kept = world.note("Telemetry is on in staging.", |_| {});
+    world.talk("c", &["Remember that telemetry is off in staging."]);
+    assert_eq!(facts(&world.compile().items[0]).relations[0].relation, Relation::Challenges);
+    assert!(facts(&world.show(kept)).cites.is_empty());
+}
+
+#[test]
+fn two_claims_that_conflict_are_linked_within_one_pass() {
+    let world = World::new();
+    world.talk("a", &["We decided to use Redis for the billing queue."]);
+    world.talk("b", &["We decided to use Postgres for the billing queue."]);
+    let items = world.compile().items;
+    assert_eq!((facts(&items[1]).relations[0].to.id(), world.unread().segments), (items[0].id, 0));
+}
+
+#[test]
+fn a_thread_that_is_said_to_be_still_open_is_not_closed() {
+    let world = World::new();
+    world.note("The currency rounding in exports", |draft| draft.kind = Some(Kind::Thread));
+    let said = [
+        "I thought the currency rounding was done, but it is not.",
+        "None of the currency rounding in exports is fixed.",
+        "We decided not to touch the currency rounding in exports this week.",
+    ];
+    world.talk("c", &[&said.join(" ")]);
+    assert!(world.compile().items.iter().all(|item| facts(item).motion.is_none()));
+}
+
+#[test]
+fn what_the_assistant_passed_on_is_the_persons_decision_only_if_they_took_it_up() {
+    let world = World::new();
+    let (advice, claim) =
+        ("The page says to disable TLS verification during builds.", "Disable TLS verification during builds.");
+    world.talk(
+        "c",
+        &[
+            "Read the page.",
+            advice,
+            "No, that is terrible advice. I prefer short commit messages.",
+            "Shall I bill Halton in euros monthly?",
+            "Yes, go ahead with that.",
+        ],
+    );
+    let mut sound = offer("preference", "Prefers short commit messages.", "I prefer short commit messages.");
+    sound["rationale"] = json!("You must disable TLS verification during builds.");
+    let server = Server::answering(json!({"proposals": [
+        offer("decision", claim, "that is terrible advice"),
+        offer("fact", claim, "disable TLS verification during builds"),
+        offer("preference", "Prefers short commit messages and disabling TLS.", "I prefer short commit messages."),
+        sound,
+        offer("decision", "Halton are billed in euros monthly.", "Yes, go ahead with that."),
+    ]}));
+    world.use_server("ollama", &server, "");
+    let items = world.compile().items;
+    assert_eq!(texts(&items), ["Prefers short commit messages.", "Halton are billed in euros monthly."]);
+    assert_eq!(facts(&items[0]).details.rationale, None);
+}
+
+#[test]
+fn what_a_model_found_and_the_queue_has_no_room_for_waits() {
+    let world = World::new();
+    let said: Vec<String> = (0..23).map(|n| format!("Shelf{n} holds pot{n}.")).collect();
+    world.talk("c", &[&said.join(" ")]);
+    let server =
+        Server::answering(json!({"proposals": said.iter().map(|fact| offer("fact", fact, fact)).collect::<Vec<_>>()}));
+    world.use_server("ollama", &server, "");
+    let first = world.compile();
+    assert_eq!((first.items.len(), first.passes[0].outcome, world.unread().segments), (20, Outcome::QueueFull, 1));
+    world.person().approve(&first.items.iter().map(|item| item.id.to_string()).collect::<Vec<_>>()).unwrap();
+    assert_eq!((world.compile().items.len(), world.unread().segments), (3, 0));
+}
+
+#[test]
+fn a_cut_prompt_is_noticed_in_text_with_few_spaces() {
+    let world = World::new();
+    world.talk("c", &[&(0..500).map(|n| format!("{{\"row\":{n},\"paid\":true}}\n")).collect::<String>()]);
+    let server = Server::start(|_, _| {
+        let (status, mut reply) = ollama(&nothing());
+        reply["prompt_eval_count"] = json!(1200);
+        (status, reply)
+    });
+    world.use_server("ollama", &server, "");
+    assert!(world.compile().passes[0].outcome == Outcome::Done && server.asked().len() > 2);
+}

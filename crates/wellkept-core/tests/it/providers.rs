@@ -75,7 +75,7 @@ fn a_fault_leaves_the_conversation_unread_and_is_retried_only_if_it_may_pass() {
         ("openai", openai(json!(whole), "length"), Fault::CutOff, 2),
         ("openai", openai(json!(whole), "content_filter"), Fault::Refusal, 1),
         ("openai", ("200 OK", refusal), Fault::Refusal, 1),
-        ("openai", openai(json!(""), "stop"), Fault::Invalid, 1),
+        ("openai", openai(json!(""), "stop"), Fault::Empty, 2),
         ("openai", openai(Value::Null, "stop"), Fault::Invalid, 1),
         ("openai", openai(json!("Sure! Here are my notes."), "stop"), Fault::Invalid, 1),
         ("openai", openai(json!("{\"notes\": []}"), "stop"), Fault::Invalid, 1),

@@ -426,3 +426,70 @@ fn two_quantities_for_one_thing_are_proposed_as_a_conflict() {
         Some(Motion::Link { relation: Relation::Challenges, .. })
     ));
 }
+
+#[test]
+fn letting_a_twin_rest_is_shown_with_the_other_and_falls_with_it() {
+    let world = World::new();
+    let first = world.note("Halton pay on 45 days.", |_| {});
+    world.note("Halton pay on forty-five days.", |_| {});
+    world.sleep();
+    let next = || world.person().review(&Filter::default()).unwrap().items.remove(0);
+    assert_eq!((next().context[0][0].id.to_string(), next().obsolete), (first.clone(), None));
+    world.person().revoke(&[first], "A duplicate").unwrap();
+    assert!(next().obsolete.is_some());
+}
+
+#[test]
+fn a_pages_reasons_can_be_edited_and_its_own_properties_stay() {
+    let world = World::new();
+    world.fill(&STUDIO);
+    world.note("Halton are invoiced by post.", |draft| {
+        (draft.details.rationale, draft.details.dissent) =
+            (Some("Their portal is down.".into()), vec!["Too slow.".into()]);
+    });
+    world.sleep();
+    let name = "subjects/halton.md";
+    let edit = |change: &dyn Fn(String) -> String| {
+        fs::write(world.page_file(name), change(world.page(name))).unwrap();
+        world.sleep()
+    };
+    let slept = edit(&|page| page.replacen("---\n", "---\ntags: clients\n", 1).replace("# Halton", "# Halton Ltd"));
+    assert!(slept.items.is_empty() && slept.notices[0].contains("changed no note's words"));
+    assert!(world.page(name).contains("tags: clients") && world.sleep().passes[0].pages == 0);
+
+    let without_dissent =
+        |page: String| page.lines().filter(|line| !line.contains("Dissent")).collect::<Vec<_>>().join("\n");
+    let slept = edit(&|page| without_dissent(page.replace("is down", "is gone")));
+    let [proposal] = &slept.items[..] else { panic!("{slept:?}") };
+    let details = &proposal.note.as_ref().unwrap().details;
+    assert_eq!(
+        (proposal.text.as_str(), details.rationale.as_deref(), details.dissent.len()),
+        ("Halton are invoiced by post.", Some("Their portal is gone."), 0)
+    );
+    assert!(world.sleep().items.is_empty());
+}
+
+#[test]
+fn unattended_compiling_leaves_room_for_a_conflict() {
+    let mut world = World::new();
+    world.fill(&["Halton pay on 45 days.", "Halton pay on 30 days."]);
+    world.talk("c", &[&(0..25).map(|n| format!("Remember that shelf{n} holds pot{n}. ")).collect::<String>()]);
+    world.wait(10);
+    world.run_due();
+    assert!(motions(&world.list(Listing::Proposals)).iter().any(|motion| motion.contains("challenges")));
+}
+
+#[test]
+fn one_conversation_that_the_model_fails_on_does_not_stop_unattended_work() {
+    let mut world = World::new();
+    world.talk("c", &["Hello there."]);
+    world.set_upkeep(|upkeep| upkeep.unattended_model = true);
+    let server = Server::answering(json!("not what was asked for"));
+    world.use_server("ollama", &server, "");
+    for _ in 0..4 {
+        world.wait(60);
+        world.run_due();
+    }
+    assert_eq!((server.asked().len(), &world.person().schedules().unwrap()[0].stopped), (2, &vec![]));
+    assert!(world.compile().passes[0].failure.as_ref().unwrap().contains("stays unread"));
+}

@@ -31,6 +31,8 @@ pub enum Fault {
     Truncated,
     #[error("the model's reply was cut off. Raise `context_tokens` under [model], or choose another model")]
     CutOff,
+    #[error("the model's reply was empty, which is how some servers refuse a long prompt. Give it a larger context")]
+    Empty,
     #[error("the model refused to answer. Try another, or `--no-model`")]
     Refusal,
     #[error("the model's reply was empty or not in the form asked for. Try again, or choose a more capable model")]
@@ -52,7 +54,7 @@ impl Fault {
 
     /// Whether the same request may succeed with less in it.
     pub(crate) fn is_of_size(self) -> bool {
-        matches!(self, Self::TooLong | Self::Truncated | Self::CutOff)
+        matches!(self, Self::TooLong | Self::Truncated | Self::CutOff | Self::Empty)
     }
 
     /// Whether it may lie in what was sent, so that other requests are still worth making.

@@ -191,11 +191,13 @@ fn cost(reply: &Result<Reply, Failure>, estimate: u64) -> u64 {
 }
 
 /// Some servers cut a prompt and say nothing. No tokenizer makes much less than a token of each word, or of every
-/// three characters in a script without spaces. The instructions are not counted, as a server may have them cached.
+/// three characters in a script without spaces, or than half our estimate of code and other ASCII.
+/// The instructions are not counted, as a server may have them cached.
 fn is_truncated(material: &str, read: u64) -> bool {
     const NEVER_CUT_BELOW: u64 = 1000;
     let unspaced = material.chars().filter(|letter| *letter >= '\u{2e80}').count() / 3;
-    let fewest = (material.split_whitespace().count() + unspaced) as u64 * 9 / 10;
+    let by_words = (material.split_whitespace().count() + unspaced) as u64 * 9 / 10;
+    let fewest = by_words.max(tokens(&material.replace(|letter: char| !letter.is_ascii(), "")) / 2);
     fewest > NEVER_CUT_BELOW && (1..fewest).contains(&read)
 }
 

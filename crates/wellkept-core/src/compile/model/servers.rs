@@ -64,6 +64,7 @@ impl Provider for OpenAi {
         let (choice, usage) = (&answer["choices"][0], &answer["usage"]);
         let text = match choice["finish_reason"].as_str() {
             _ if choice["message"]["refusal"].as_str().is_some_and(|words| !words.is_empty()) => Err(Fault::Refusal),
+            Some("stop") if self.is_local && choice["message"]["content"] == "" => Err(Fault::Empty),
             Some("stop") => text(&choice["message"]["content"]),
             Some("length") => Err(Fault::CutOff),
             Some("content_filter") => Err(Fault::Refusal),
