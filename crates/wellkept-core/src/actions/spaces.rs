@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::decide::accept;
 use crate::Motion;
+use crate::cache::follow::Progress;
 use crate::evidence::project::Project;
 use crate::evidence::redact::redact;
 use crate::id::Noun;
@@ -169,7 +170,16 @@ impl View<'_> {
             let subject = motion.and_then(|motion| motion.targets().into_iter().find(|id| id.noun() == Noun::Note));
             subject == Some(id) && matches!(other.decided, Standing::Accepted | Standing::Proposed)
         };
-        for moving in [entry].into_iter().chain(self.graph()?.entries().filter(is_about_it)) {
+        let struck = Progress::of(&self.catalog)?.struck;
+        let is_struck = |id: Id| struck.contains(&(space.record(), id));
+        if is_struck(id) {
+            let name = &space.name;
+            return Err(Error::Refused(format!("{id} was forgotten in {name}. Write it there as a new note.")));
+        }
+        for moving in [entry]
+            .into_iter()
+            .chain(self.graph()?.entries().filter(is_about_it).filter(|other| !is_struck(other.id())))
+        {
             let body = Body::new(moving.shelf.read(self.files(), moving.seal)?);
             if moving.decided == Standing::Proposed {
                 let body = arrival.body(&Shelf::Private, body);

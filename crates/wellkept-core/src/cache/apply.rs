@@ -31,7 +31,7 @@ impl Applier<'_> {
                 None => return Ok(()),
             },
         };
-        let mut acts = line.receipt.acts.iter().filter(|act| !self.tombstones.covers(act));
+        let mut acts = line.receipt.acts.iter().filter(|act| !self.tombstones.covers(&line.shelf, act));
         acts.try_for_each(|act| match (act, record) {
             (&Act::Seal { conversation, body, space }, None) => self.segment(line, conversation, body, space),
             (&Act::Move { conversation, space }, None) => {

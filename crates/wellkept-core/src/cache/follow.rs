@@ -13,7 +13,7 @@ use crate::store::files::{Files, STAGING};
 use crate::store::ledger::{Head, Heads, Ledger, Line};
 use crate::store::receipt::Act;
 use crate::store::tombstones::{Tombstones, acts};
-use crate::{Error, Result};
+use crate::{Error, Id, Result};
 
 /// How much of each ledger the catalog holds.
 #[derive(Default, Serialize, Deserialize)]
@@ -25,6 +25,9 @@ pub(crate) struct Progress {
     pub built: bool,
     /// How many tombstones there are.
     pub forgotten: usize,
+    /// What a record has forgotten, but lives on in another space.
+    #[serde(default)]
+    pub struck: Vec<(Shelf, Id)>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -115,7 +118,8 @@ fn advance(files: &Files, catalog: &Catalog) -> Result<bool> {
         lines.extend(new);
     }
     for (_, act) in acts(&lines) {
-        if act.subject().map_or(Ok(true), |subject| catalog.is_forgotten(subject))? {
+        let Some(subject) = act.subject() else { return Ok(false) };
+        if catalog.is_forgotten(subject)? || progress.struck.iter().any(|(_, id)| *id == subject) {
             return Ok(false);
         }
     }
@@ -153,7 +157,8 @@ fn take(
     lines.sort_by_key(|line| (line.shelf != Shelf::Private, line.receipt.counter, line.id));
     progress.counter = lines.iter().map(|line| line.receipt.counter).fold(progress.counter, u64::max);
     progress.built = true;
-    progress.forgotten += dead.ids.len();
+    progress.forgotten += dead.ids.len() + dead.struck.values().flatten().count();
+    progress.struck.extend(dead.living_elsewhere());
     let sound = progress.ledgers.iter().filter(|(_, mark)| mark.damage.is_none() && mark.head.seal.is_some());
     let sound: BTreeMap<_, _> = sound.map(|(ledger, mark)| (ledger.clone(), mark.head)).collect();
     Heads::update(files, |heads| heads.extend(sound))?;

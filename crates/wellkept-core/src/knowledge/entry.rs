@@ -54,6 +54,17 @@ impl Event {
         })
     }
 
+    /// Its place in causal order. A move's departure counts one more than its arrival, and nothing that another machine
+    /// did may fall between them, since some machines see only one of the two.
+    pub(crate) fn order(&self) -> (u64, i8, Id) {
+        let among_equals = match self.step {
+            Step::Revoke { how: Ending::Moved, .. } => -1,
+            Step::Accept { how: How::Moved, .. } => 1,
+            _ => 0,
+        };
+        (self.counter, among_equals, self.receipt)
+    }
+
     /// Whether this is a choice of the person's that `undo` can reverse.
     pub(crate) fn is_decision(&self) -> bool {
         match self.step {
@@ -170,7 +181,7 @@ impl Entry {
         let arrives = matches!(event.step, Step::Accept { how: How::Moved, .. })
             && may_arrive
             && (self.revoked.is_none() || self.departed);
-        if event.record.is_some_and(|record| record != self.space) && !arrives {
+        if event.record.is_some_and(|record| record != self.space || self.departed) && !arrives {
             return;
         }
         if arrives {

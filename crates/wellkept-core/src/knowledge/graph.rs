@@ -42,7 +42,7 @@ pub(crate) struct Graph {
 
 impl Graph {
     pub(crate) fn fold(mut events: Vec<Event>) -> Self {
-        events.sort_by_key(|event| (event.counter, event.receipt));
+        events.sort_by_key(Event::order);
         let mut histories = FxHashMap::<Id, Vec<Event>>::default();
         events.into_iter().for_each(|event| histories.entry(event.subject).or_default().push(event));
         let entries = histories.into_iter().filter_map(|(id, events)| Some((id, Entry::fold(events)?)));

@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::Synced;
 use super::git::Checkout;
+use crate::id::Noun;
+use crate::knowledge::entry::Event;
 use crate::knowledge::space::Space;
 use crate::store::body::{Body, Seal, Shelf};
 use crate::store::ledger::{Chain, Ledger, Line};
@@ -35,16 +37,20 @@ struct Extension {
 }
 
 impl<'a> Exchange<'a> {
-    pub(super) fn run(person: &'a Person, space: Id, checkout: &'a Checkout<'a>, synced: &'a mut Synced) -> Result<()> {
+    pub(super) fn run(person: &Person, space: Id, checkout: &Checkout<'_>, synced: &mut Synced) -> Result<()> {
+        (synced.sent, synced.problems) = (0, Vec::new());
+        Exchange::begin(person, space, checkout, synced)?.receive()?;
+        // Beginning again takes in what has arrived, some of which may have been forgotten here.
+        let mut exchange = Exchange::begin(person, space, checkout, synced)?;
+        exchange.pass_on_forgetting()?;
+        exchange.send()
+    }
+
+    fn begin(person: &'a Person, space: Id, checkout: &'a Checkout<'a>, synced: &'a mut Synced) -> Result<Self> {
         let change = Change::begin(&person.vault)?;
         let space = change.view(person)?.access.space(space).cloned().ok_or_else(|| not_found(space))?;
         change.check_writable(&space.record())?;
-        (synced.sent, synced.problems) = (0, Vec::new());
-        let mut exchange = Self { person, change, checkout, record: space.record(), space, synced };
-        exchange.check_is_this_space()?;
-        exchange.pass_on_forgetting()?;
-        exchange.receive()?;
-        exchange.send()
+        Ok(Self { person, change, checkout, record: space.record(), space, synced })
     }
 
     /// A remote can be spelt in many ways, but a chain that began in another record shows it for what it is.
@@ -66,27 +72,14 @@ impl<'a> Exchange<'a> {
     fn pass_on_forgetting(&mut self) -> Result<()> {
         let lines = Ledger::all_lines(self.change.files())?;
         let tombstones = Tombstones::of(&lines);
-        let mut untold = BTreeSet::new();
-        let in_record = || acts(&lines).filter(|(shelf, _)| **shelf == self.record).map(|(_, act)| act);
-        untold.extend(in_record().filter(|act| tombstones.covers(act)).filter_map(Act::subject));
-        for act in in_record() {
-            if let Act::Forget { ids, .. } = act {
-                ids.iter().for_each(|id| _ = untold.remove(id));
-            }
-        }
-        if untold.is_empty() {
-            return Ok(());
-        }
+        let in_record = acts(&lines).filter(|(shelf, _)| **shelf == self.record).filter_map(|(_, act)| act.subject());
+        let is_told = |id: &Id| tombstones.struck.get(&self.record).is_some_and(|told| told.contains(id));
+        let in_record = in_record.filter(|id| matches!(id.noun(), Noun::Note | Noun::Document));
+        let untold: BTreeSet<Id> = in_record.filter(|id| tombstones.ids.contains(id) && !is_told(id)).collect();
         let mut batch = Batch::default();
-        // The notes that the forget revoked, lest they come back into force elsewhere.
-        for entry in self.change.view(self.person)?.graph()?.entries().filter(|entry| entry.shelf == self.record) {
-            let last = entry.events.iter().rfind(|event| event.is_decision() && !event.undone);
-            if let Some(&Step::Revoke { how, .. }) =
-                last.filter(|event| event.record.is_none()).map(|event| &event.step)
-            {
-                let reason = batch.remark(&self.record, entry.reason.as_deref().unwrap_or_default());
-                batch.step(&self.record, entry.id(), Step::Revoke { how, reason });
-            }
+        self.pass_on_revocations(&lines, &mut batch)?;
+        if untold.is_empty() {
+            return self.change.commit(&self.person.actor, batch);
         }
         batch.act(
             &self.record,
@@ -95,7 +88,25 @@ impl<'a> Exchange<'a> {
         self.change.commit_and_rebuild(&self.person.actor, batch).map(drop)
     }
 
+    /// The notes that a forget revoked, lest they come back into force elsewhere.
+    fn pass_on_revocations(&self, lines: &[Line], batch: &mut Batch) -> Result<()> {
+        let forgets = lines.iter().filter(|line| line.receipt.acts.iter().any(|act| matches!(act, Act::Forget { .. })));
+        let forgets: BTreeSet<Id> = forgets.filter(|line| line.shelf == Shelf::Private).map(|line| line.id).collect();
+        for entry in self.change.view(self.person)?.graph()?.entries().filter(|entry| entry.shelf == self.record) {
+            let revokes = |event: &&Event| matches!(event.step, Step::Revoke { .. }) && event.is_decision();
+            let last = entry.events.iter().filter(revokes).rfind(|event| !event.undone);
+            if let Some(event) = last.filter(|event| forgets.contains(&event.receipt))
+                && let Step::Revoke { how, .. } = event.step
+            {
+                let reason = batch.remark(&self.record, event.remark.as_deref().unwrap_or_default());
+                batch.step(&self.record, entry.id(), Step::Revoke { how, reason });
+            }
+        }
+        Ok(())
+    }
+
     fn receive(&mut self) -> Result<()> {
+        self.check_is_this_space()?;
         let files = self.change.files();
         let mut extensions = Vec::new();
         for writer in self.checkout.writers()? {
@@ -195,10 +206,8 @@ impl<'a> Exchange<'a> {
             }
         }
         let mut lines = Ledger::all_lines(files)?;
-        let mut tombstones = Tombstones::of(&lines);
+        let tombstones = Tombstones::of(&lines);
         lines.retain(|line| line.shelf == self.record);
-        // What was forgotten in the record is not published again, even if it lives on here in another space.
-        tombstones.ids.extend(Tombstones::of(&lines).ids);
         let (alive, dead) = tombstones.sort_bodies(&lines);
         for (file, seal) in alive {
             let is_there = self.checkout.read(&self.relative(&file))?.is_some_and(|bytes| Seal::of(&bytes) == seal);

@@ -1,5 +1,6 @@
 //! Several vaults, one bare repository.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -31,18 +32,27 @@ fn join(world: &World, remote: &TempDir, own: bool) {
     world.person().share("team", &Remote::new(remote.path().to_str().unwrap(), own)).unwrap();
 }
 
-fn sync(worlds: &[&World]) {
-    worlds.iter().for_each(|world| assert_eq!(world.person().sync(None).unwrap()[0].problems, []));
+/// Returns how many receipts were passed.
+fn sync(worlds: &[&World]) -> usize {
+    let outcomes = worlds.iter().flat_map(|world| world.person().sync(None).unwrap());
+    outcomes.inspect(|synced| assert_eq!(synced.problems, [])).map(|synced| synced.sent + synced.received).sum()
 }
 
 fn shared(world: &World, text: &str, set: impl FnOnce(&mut Draft)) -> String {
     world.note(text, |draft| (draft.space = Some("team".into()), set(draft)).1)
 }
 
-fn state(world: &World) -> Value {
-    let mut notes = world.person().list(Listing::Notes, &with(|filter: &mut Filter| filter.all = true)).unwrap().items;
-    notes.sort_by_key(|note| note.id);
-    notes.iter().map(|note| json!([note.citation, note.text, note.standing, note.flags])).collect()
+fn forget(world: &World, note: &str) {
+    let person = world.person();
+    person.forget(&person.preview_forget(Forget::Reference(note.to_owned())).unwrap(), true).unwrap();
+}
+
+fn state(world: &World) -> BTreeMap<Id, Value> {
+    let notes = world.person().list(Listing::Notes, &with(|filter: &mut Filter| filter.all = true)).unwrap().items;
+    notes
+        .iter()
+        .map(|note| (note.id, json!([note.space, note.citation, note.text, note.standing, note.flags])))
+        .collect()
 }
 
 #[test]
@@ -142,45 +152,61 @@ fn a_copied_vault_becomes_a_new_writer() {
     assert_eq!((state(&copy), copy.list(Listing::Notes).len()), (state(&original), 3));
 }
 
+/// One random act, on a note that is in force here if it needs one.
+fn act_at_random(world: &World, remote: &TempDir, step: usize, random: &mut Rng) {
+    let (person, mut known) = (world.person(), world.list(Listing::Notes));
+    known.sort_by_key(|note| note.text.clone());
+    match (random.u8(..16), random.choice(known).map(|note| note.id.to_string())) {
+        (0..=4, _) => _ = sync(&[world]),
+        // It takes in what is there, and then fails to push.
+        (5, _) if cfg!(unix) => {
+            let hook = remote.path().join("hooks/pre-receive");
+            fs::copy("/bin/false", &hook).unwrap();
+            person.sync(None).ok();
+            fs::remove_file(&hook).unwrap();
+        }
+        (6 | 7, Some(id)) => drop(person.reword(&id, &format!("Reworded {step}.")).unwrap()),
+        (8, Some(id)) => drop(person.revoke(&[id], "no").unwrap()),
+        (9, Some(id)) if world.show(&id).space == "team" => {
+            shared(world, &format!("Successor {step}."), relating(Relation::Supersedes, &id));
+        }
+        (10, Some(id)) => forget(world, &id),
+        (11..=13, Some(id)) => drop(person.relocate(&id, ["personal", "team", "crew"][random.usize(..3)]).unwrap()),
+        _ => drop(shared(world, &format!("Note {step}."), |_| {})),
+    }
+}
+
+fn converge(seed: u64, own: bool) {
+    let ((remote, worlds), (second, [])) = (team::<3>(own), team(own));
+    for world in &worlds {
+        world.person().share("crew", &Remote::new(second.path().to_str().unwrap(), own)).unwrap();
+    }
+    let mut random = Rng::with_seed(seed);
+    (0..60).for_each(|step| act_at_random(&worlds[random.usize(..3)], &remote, step, &mut random));
+    let [a, b, c] = &worlds;
+    assert!((0..6).any(|_| sync(&[a, b, c]) == 0), "seed {seed} does not come to rest");
+    c.delete_cache();
+    assert!(state(a).len() > 3);
+    for pair in [[a, b], [b, c], [c, a]] {
+        // A note that somebody took into a space of their own is theirs alone.
+        let mut states = pair.map(state);
+        let taken: Vec<Id> =
+            states.iter().flatten().filter(|(_, note)| note[0] == "personal").map(|(id, _)| *id).collect();
+        states.iter_mut().for_each(|state| state.retain(|id, _| !taken.contains(id)));
+        assert_eq!(states[0], states[1], "seed {seed}");
+        assert_eq!(pair[0].person().verify().unwrap().problems, []);
+    }
+}
+
 #[test]
 fn three_vaults_converge_whatever_the_order_and_the_interruptions() {
-    let (remote, worlds) = team::<3>(false);
-    let (mut random, hook) = (Rng::with_seed(7), remote.path().join("hooks/pre-receive"));
-    for step in 0..45 {
-        let world = &worlds[random.usize(..3)];
-        let (person, known) = (
-            world.person(),
-            random.choice(
-                texts(&world.list(Listing::Notes))
-                    .into_iter()
-                    .map(str::to_owned)
-                    .collect::<std::collections::BTreeSet<_>>(),
-            ),
-        );
-        let known = known
-            .and_then(|text| world.list(Listing::Notes).into_iter().find(|note| note.text == text))
-            .map(|note| note.id.to_string());
-        match (random.u8(..12), known) {
-            (0..=3, _) => sync(&[world]),
-            // It takes in what is there, and then fails to push.
-            (4, _) if cfg!(unix) => {
-                fs::copy("/bin/false", &hook).unwrap();
-                person.sync(None).ok();
-                fs::remove_file(&hook).unwrap();
-            }
-            (5 | 6, Some(id)) => drop(person.reword(&id, &format!("Reworded {step}.")).unwrap()),
-            (7, Some(id)) => drop(person.revoke(&[id], "no").unwrap()),
-            (8, Some(id)) => drop(shared(world, &format!("Successor {step}."), relating(Relation::Supersedes, &id))),
-            (9, Some(id)) => drop(person.forget(&person.preview_forget(Forget::Reference(id)).unwrap(), true).unwrap()),
-            _ => drop(shared(world, &format!("Note {step}."), |_| {})),
-        }
-    }
-    let [a, b, c] = &worlds;
-    sync(&[a, b, c, a, b]);
-    c.delete_cache();
-    assert!(state(a).as_array().unwrap().len() > 5);
-    assert_eq!([state(b), state(c)], [state(a), state(a)]);
-    worlds.iter().for_each(|world| assert_eq!(world.person().verify().unwrap().problems, []));
+    converge(7, false);
+}
+
+#[test]
+#[ignore = "runs git thousands of times; run by .ci/slow-tests"]
+fn three_vaults_converge_from_other_seeds() {
+    (2..7).for_each(|seed| converge(seed, seed % 2 == 0));
 }
 
 #[test]
@@ -217,10 +243,36 @@ fn a_note_that_leaves_and_returns_does_so_everywhere() {
         sync(&[&here, &there]);
         assert_eq!(there.show(&note).standing, standing);
     }
-    there.person().forget(&there.person().preview_forget(Forget::Reference(note.clone())).unwrap(), true).unwrap();
+    forget(&there, &note);
     sync(&[&there, &here]);
     assert!(!git(remote.path(), &["archive", "wellkept"]).contains("zqx"));
     assert_eq!(here.show(&note).standing, Standing::Accepted);
+    assert!(here.person().relocate(&note, "team").unwrap_err().to_string().contains("was forgotten in team"));
+}
+
+#[test]
+fn forgetting_reaches_a_note_that_was_moved_in() {
+    let (_remote, [here, there]) = team(false);
+    let note = here.note("zqxnet 45", |_| {});
+    here.person().relocate(&note, "team").unwrap();
+    sync(&[&here, &there]);
+    forget(&there, &note);
+    sync(&[&there, &here]);
+    assert_eq!((here.holding("zqx"), here.person().verify().unwrap().problems), (vec![], vec![]));
+}
+
+#[test]
+fn a_note_that_is_changed_and_forgotten_there_while_it_is_moved_away_here_holds_nothing_up() {
+    let (_remote, [here, there]) = team(false);
+    let note = shared(&here, "Net 45.", |_| {});
+    sync(&[&here, &there]);
+    here.person().relocate(&note, "personal").unwrap();
+    there.person().reword(&note, "zqxnet 60").unwrap();
+    forget(&there, &note);
+    shared(&there, "Later.", |_| {});
+    sync(&[&there, &here]);
+    assert_eq!((here.show(&note).text, here.list(Listing::Notes).len()), ("Net 45.".into(), 2));
+    assert_eq!(here.person().verify().unwrap().problems, []);
 }
 
 #[test]
@@ -238,4 +290,18 @@ fn a_remote_holds_one_space_and_its_failure_stops_no_other() {
         here.person().sync(None).unwrap().iter().map(|synced| (synced.problems.len(), synced.sent)).collect();
     assert_eq!(outcomes, [(1, 0), (0, 1)]);
     assert!(!git(remote.path(), &["log", "--patch", "wellkept"]).contains("zqx"));
+}
+
+#[test]
+fn a_note_that_two_take_away_at_once_comes_back_for_a_third() {
+    let (_remote, [one, other, third]) = team(false);
+    let note = shared(&one, "Net 45.", |_| {});
+    sync(&[&one, &other]);
+    for world in [&one, &other] {
+        world.person().relocate(&note, "personal").unwrap();
+    }
+    sync(&[&other, &one]);
+    one.person().relocate(&note, "team").unwrap();
+    sync(&[&one, &third]);
+    assert_eq!(third.show(&note).standing, Standing::Accepted);
 }
