@@ -10,6 +10,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::home::{Home, feed, text};
+use crate::served::Served;
 
 fn texts(found: &Value) -> Vec<String> {
     found["items"].as_array().unwrap().iter().map(|item| item["text"].as_str().unwrap().to_owned()).collect()
@@ -37,28 +38,55 @@ fn write(home: &Home, way: usize, words: &str, life: Duration) -> bool {
     ["accepted", "1 new turn", "proposed"].iter().any(|acknowledgement| said.contains(acknowledgement))
 }
 
+/// Sends turns and proposals to a server until it is killed, after `life`. Returns the words that it acknowledged.
+fn write_served(home: &Home, token: &str, first: usize, life: Duration) -> Vec<String> {
+    let served = Served::start(home, &[]);
+    let (api, agent) = (served.api.clone(), ureq::Agent::config_builder().proxy(None).build().new_agent());
+    let is_acknowledged = |(number, words): &(usize, String)| {
+        let turns = json!({"turns": [{"conversation": words, "id": 1, "role": "user", "text": words}]});
+        let (route, body) = if number % 2 == 0 { ("turns", turns) } else { ("proposals", json!({"text": words})) };
+        let request = agent.post(format!("{api}/api/v1/{route}")).header("authorization", format!("Bearer {token}"));
+        let answer = request.content_type("application/json").send(body.to_string());
+        assert!(!matches!(answer, Err(ureq::Error::StatusCode(_))), "{answer:?}");
+        answer.is_ok()
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(move || (std::thread::sleep(life), drop(served)));
+        // The request that the last server died on is sent again, as a client would.
+        let words = (first..).map(|number| (number, format!("common served{number}")));
+        words.take_while(is_acknowledged).map(|(_, words)| words).collect()
+    })
+}
+
 #[test]
 #[ignore = "takes half a minute; run by .ci/slow-tests"]
 fn writers_that_are_killed_at_random_lose_nothing_that_they_acknowledged() {
     let home = Home::new();
     home.run(&["sleep", "--unattended", "off"]);
+    let token = home.token(&["runtime", "--spaces", "personal", "--verbs", "propose,capture"]);
     let writer = |way: usize| {
-        let mut random = fastrand::Rng::with_seed(way as u64);
-        let words = (0..20).map(|round| format!("common w{way}x{round}"));
-        let life =
-            |random: &mut fastrand::Rng| Duration::from_millis(1 << random.u32(3..12)).mul_f32(1.0 + random.f32());
-        words.filter(|words| write(&home, way, words, life(&mut random))).collect::<Vec<_>>()
+        let (mut random, mut acknowledged) = (fastrand::Rng::with_seed(way as u64), Vec::new());
+        for round in 0..20 {
+            let life = Duration::from_millis(1 << random.u32(3..12)).mul_f32(1.0 + random.f32());
+            let words = format!("common w{way}x{round}");
+            match way {
+                4 => acknowledged.extend(write_served(&home, &token, acknowledged.len(), life)),
+                _ => acknowledged.extend(write(&home, way, &words, life).then_some(words)),
+            }
+        }
+        acknowledged
     };
-    let acknowledged: Vec<String> = std::thread::scope(|scope| {
-        let writers = [0, 1, 2, 3].map(|way| scope.spawn(move || writer(way)));
+    let [by_commands @ .., by_server] = std::thread::scope(|scope| {
+        let writers = [0, 1, 2, 3, 4].map(|way| scope.spawn(move || writer(way)));
         while !writers.iter().all(|writer| writer.is_finished()) {
             home.run(&["search", "common"]);
         }
-        writers.into_iter().flat_map(|writer| writer.join().unwrap()).collect()
+        writers.map(|writer| writer.join().unwrap())
     });
     home.run(&["remember", "The lock is free."]);
-    let found = texts(&home.json(&["search", "common", "--limit", "1000"]));
-    assert!((1..60).contains(&acknowledged.len()) && acknowledged.iter().all(|words| found.contains(words)));
+    let (by_commands, found) = (by_commands.concat(), texts(&home.json(&["search", "common", "--limit", "100000"])));
+    assert!((1..60).contains(&by_commands.len()) && !by_server.is_empty());
+    assert_eq!(by_commands.iter().chain(&by_server).find(|words| !found.contains(words)), None);
     assert_eq!(found.iter().collect::<BTreeSet<_>>().len(), found.len());
     home.run(&["verify"]);
 }
@@ -80,6 +108,34 @@ fn others_read_and_write_while_an_import_is_under_way() {
     drop((lock, import.stdin.take()));
     assert!(import.wait().unwrap().success());
     assert_eq!(texts(&home.json(&["search", "slowly hand"])).len(), 2);
+}
+
+/// The import cannot end while its pipe is open, and has sealed a batch by the time that the pipe has taken all this.
+#[test]
+#[ignore = "imports 40 MB; run by .ci/slow-tests"]
+fn a_long_import_lets_others_in_between_its_batches() {
+    let home = Home::new();
+    home.run(&["remember", "Beforehand."]);
+    let mut import = home.command(&["import", "-"]).stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let mut pipe = import.stdin.take().unwrap();
+    let feeder = std::thread::spawn(move || {
+        for number in 0..400 {
+            let text = format!("bulk{number}{}.", " ".repeat(100_000));
+            writeln!(pipe, "{}", json!({"conversation": number, "role": "assistant", "text": text})).unwrap();
+        }
+        pipe
+    });
+    let mut written = 0;
+    while !feeder.is_finished() {
+        assert_eq!(texts(&home.json(&["search", "beforehand"])), ["Beforehand."]);
+        home.run(&["remember", &format!("Meanwhile {written}.")]);
+        written += 1;
+    }
+    let turns = || home.json(&["status"])["turns"].as_u64().unwrap();
+    assert!((1..400).contains(&turns()) && import.try_wait().unwrap().is_none());
+    drop(feeder.join().unwrap());
+    assert!(import.wait().unwrap().success());
+    assert_eq!((turns(), texts(&home.json(&["search", "meanwhile", "--limit", "100000"])).len()), (400, written));
 }
 
 fn copy(from: &Path, to: &Path) {
