@@ -1,37 +1,69 @@
-//! The parsers that we wrote, behind one entry point for the fuzzer. No input may panic or break what is asserted here.
+//! The parsers that we wrote, by name, for the fuzzer. No input may panic or break what is asserted here.
 
+use std::collections::HashSet;
+use std::fs;
 use std::path::Path;
 
 use jiff::tz::TimeZone;
+use tempfile::TempDir;
 
+use crate::evidence::document::{self, Contents};
 use crate::evidence::redact::redact;
 use crate::knowledge::markdown;
 use crate::recall::question::Question;
+use crate::sources::memories::MemoryFile;
 use crate::sources::{self, Bookmark, Heading, Heard, Sink};
 use crate::store::body::{Seal, Shelf};
 use crate::store::ledger::Ledger;
-use crate::{Citation, Clock, Origin, Problem, Result, parse_coming, parse_period};
+use crate::time::parse_stamp;
+use crate::{Citation, Clock, Origin, Place, Problem, Result, parse_coming, parse_period};
 
-/// The first byte chooses the parser.
-pub fn parse(input: &[u8]) {
-    let Some((parser, bytes)) = input.split_first() else { return };
+pub fn parse(parser: &str, bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let now = Clock::new("2026-03-10T12:00:00Z".parse().ok(), TimeZone::UTC).now();
     match parser {
-        b'i' => drop(sources::read_stream(bytes, &TimeZone::UTC, &mut Checked)),
-        b'n' => drop(markdown::parse(bytes).map(|note| markdown::parse(markdown::render(&note).as_bytes()))),
-        b'c' => {
+        "stream" => drop(sources::read_stream(bytes, &TimeZone::UTC, &mut Checked::default())),
+        "file" => growing_file(bytes),
+        "memory" => in_a_file(bytes, |path| drop(MemoryFile::read(path))),
+        "note" => {
+            for note in markdown::parse(bytes).into_iter() {
+                assert_eq!(markdown::parse(markdown::render(&note).as_bytes()), Ok(note));
+            }
+        }
+        "citation" => {
             text.parse::<Citation>().into_iter().for_each(|cite| assert_eq!(cite.to_string().parse().ok(), Some(cite)))
         }
-        b'q' => drop(Question::new(&text, &now)),
-        b'd' => [parse_period, parse_coming]
-            .iter()
-            .flat_map(|parse| parse(&text, &now))
-            .for_each(|period| assert!(period.start <= period.end)),
-        b'l' => ledger(&text),
-        b'r' => assert_eq!(redact(&redact(&text)), redact(&text)),
-        _ => {}
+        "query" => drop(Question::new(&text, &now)),
+        "date" => {
+            let periods = [parse_period, parse_coming].into_iter().flat_map(|parse| parse(&text, &now));
+            periods.for_each(|period| assert!(period.start <= period.end));
+            drop(parse_stamp(&text, &TimeZone::UTC));
+        }
+        "ledger" => ledger(&text),
+        "secret" => assert_eq!(redact(&redact(&text)), redact(&text)),
+        "html" | "md" | "txt" | "rs" => {
+            document::read(&Path::new("a").with_extension(parser), bytes.to_vec()).iter().for_each(check_map)
+        }
+        _ => panic!("there is no parser {parser:?}"),
     }
+}
+
+/// Deep in a folder of its own, since some formats look for their neighbours.
+fn in_a_file(bytes: &[u8], read: impl FnOnce(&Path)) {
+    let folder = TempDir::new().expect("a scratch folder");
+    let path = folder.path().join("a/b/history");
+    fs::create_dir_all(folder.path().join("a/b")).and_then(|()| fs::write(&path, bytes)).expect("a scratch file");
+    read(&path);
+}
+
+/// Only a file can be an archive or a database, or be read on from a bookmark.
+fn growing_file(bytes: &[u8]) {
+    in_a_file(&bytes[..bytes.len() / 2], |path| {
+        let mut sink = Checked::default();
+        drop(sources::read_path(path, &TimeZone::UTC, &mut sink));
+        fs::write(path, bytes).expect("a scratch file");
+        drop(sources::read_path(path, &TimeZone::UTC, &mut sink));
+    });
 }
 
 /// As it is, and with each receipt sealed afresh, since no fuzzer guesses a hash.
@@ -45,19 +77,33 @@ fn ledger(text: &str) {
     }
 }
 
-struct Checked;
+/// Whatever a citation can name is a part of the text, and has a place.
+fn check_map(Contents { text, map, .. }: &Contents) {
+    assert!(map.passages.is_sorted_by(|one, next| one.bytes.end <= next.bytes.start));
+    let sections = map.sections().map(|(_, bytes)| bytes);
+    for bytes in map.passages.iter().map(|passage| passage.bytes.clone()).chain(sections) {
+        assert!(!text[bytes.clone()].is_empty());
+        assert!(!matches!(map.place_of(&bytes, text).expect("a place"), Place::Lines(first, last) if first > last));
+    }
+    assert_eq!(map.outline.iter().map(|section| &section.anchor).collect::<HashSet<_>>().len(), map.outline.len());
+}
+
+#[derive(Default)]
+struct Checked(Option<Bookmark>);
 
 impl Sink for Checked {
     fn begin(&mut self, _: &Path) -> Result<Option<Bookmark>> {
-        Ok(None)
+        Ok(self.0.clone())
     }
 
-    fn turn(&mut self, _: &Heading, Heard { said, .. }: Heard) -> Result<()> {
+    fn turn(&mut self, heading: &Heading, Heard { said, .. }: Heard) -> Result<()> {
         assert_eq!(said.via.is_some(), said.origin == Origin::Person);
+        assert!(!heading.tool.is_empty() && !said.text.is_empty());
         Ok(())
     }
 
-    fn bookmark(&mut self, _: Bookmark) -> Result<()> {
+    fn bookmark(&mut self, bookmark: Bookmark) -> Result<()> {
+        self.0 = Some(bookmark);
         Ok(())
     }
 
@@ -69,7 +115,7 @@ fn inputs_at_the_edges_do_no_harm() {
     let nested = "[".repeat(5000);
     let edges =
         ["", "---\na: &a [*a]\n---", "9999-12-31", "in 99999999999 years", "t-0:1-", "\u{feff}\u{301}\"", &nested];
-    for (parser, edge) in "incqdlr".chars().flat_map(|parser| edges.map(|edge| (parser, edge))) {
-        parse(format!("{parser}{edge}").as_bytes());
+    for parser in "stream file memory note citation query date ledger secret html md txt rs".split(' ') {
+        edges.iter().for_each(|edge| parse(parser, edge.as_bytes()));
     }
 }

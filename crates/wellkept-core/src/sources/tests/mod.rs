@@ -137,3 +137,14 @@ impl Bench {
         lines
     }
 }
+
+/// The fuzzer starts from these files, and would not find its way to a format that has none.
+#[test]
+fn every_tool_has_a_sample_history() {
+    let mut bench = Bench::new();
+    read_path(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/sources/tests/histories"), &TimeZone::UTC, &mut bench)
+        .unwrap();
+    for tool in formats::TOOLS {
+        assert!(bench.turns.iter().any(|(heading, _)| heading.tool == *tool), "{tool}");
+    }
+}

@@ -5,19 +5,7 @@ use serde_json::json;
 
 use super::*;
 
-const OPENCODE: &str = r#"
-    PRAGMA journal_mode = WAL;
-    CREATE TABLE session (id, parent_id, directory, title, time_created);
-    CREATE TABLE message (id, session_id, time_created, data);
-    CREATE TABLE part (id, message_id, session_id, time_updated, data);
-    INSERT INTO session VALUES ('old', NULL, '/src/blog', 'Blog', 1), ('s', NULL, '/src/shop', 'Carts', 2);
-    INSERT INTO message VALUES ('m0', 'old', 1, '{"role":"user"}'), ('m1', 's', 2, '{"role":"user"}'), ('m2', 's', 3, '{"role":"assistant"}');
-    INSERT INTO part VALUES
-        ('p0', 'm0', 'old', 1, '{"type":"text","text":"Draft"}'),
-        ('p1', 'm1', 's', 2, '{"type":"text","text":"List"}'),
-        ('p2', 'm1', 's', 2, '{"type":"text","text":"A file","synthetic":true}'),
-        ('p3', 'm2', 's', 3, '{"type":"tool","tool":"bash","state":{"input":{"command":"ls"}}}');
-"#;
+const OPENCODE: &str = concat!("PRAGMA journal_mode = WAL;", include_str!("histories/opencode.sql"));
 
 #[test]
 fn a_live_opencode_database_is_read_again_only_where_it_changed() {
@@ -59,16 +47,7 @@ fn opencodes_tree_and_export_name_turns_as_its_database_does() {
 
 #[test]
 fn only_the_chats_in_cursors_database_are_read_and_it_is_left_unchanged() {
-    let rows = r#"
-        CREATE TABLE ItemTable (key, value);
-        CREATE TABLE cursorDiskKV (key, value);
-        INSERT INTO ItemTable VALUES ('cursorAuth/accessToken', 'not JSON, and never parsed'),
-            ('workbench.panel.aichat.view.aichat.chatdata', '{"tabs":[{"tabId":"t","bubbles":[{"type":"user","text":"Older"}]}]}');
-        INSERT INTO cursorDiskKV VALUES ('composerData:gone', NULL),
-            ('composerData:history', '{"fullConversationHeadersOnly":[{"bubbleId":"z"},{"bubbleId":"a"},{"bubbleId":"lost"}]}'),
-            ('bubbleId:history:a', CAST('{"type":2,"text":"Reading."}' AS BLOB)),
-            ('bubbleId:history:z', '{"type":1,"text":"yes"}');
-    "#;
+    let rows = include_str!("histories/cursor.sql");
     let mut bench = Bench::new();
     Connection::open(bench.path("state.vscdb")).unwrap().execute_batch(rows).unwrap();
     let before = fs::read(bench.path("state.vscdb")).unwrap();
