@@ -8,15 +8,13 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::reading::Stop;
+use super::records::past_limit;
 
 /// The most that the conversations in one compressed file may expand to.
 const EXPANSION_LIMIT: u64 = 8 << 30;
 
-fn too_large() -> String {
-    format!(
-        "it expands to more than {} GB, which is the limit. Unpack it yourself and import the files",
-        EXPANSION_LIMIT >> 30
-    )
+fn too_large() -> io::Error {
+    past_limit(&format!("it expands to more than {} GB", EXPANSION_LIMIT >> 30), "Unpack it yourself")
 }
 
 impl From<ZipError> for Stop {
@@ -48,7 +46,7 @@ impl Zip {
             }
         }
         entries.sort();
-        if size > EXPANSION_LIMIT { Err(Stop::Unreadable(too_large() + ".")) } else { Ok(entries) }
+        if size > EXPANSION_LIMIT { Err(too_large().into()) } else { Ok(entries) }
     }
 
     pub(super) fn inner_zip(&self) -> Option<String> {
@@ -60,26 +58,26 @@ impl Zip {
         Ok(Limited {
             input: self.archive.by_index(index)?,
             left,
-            excess: "it is larger than the zip declares".to_owned(),
+            excess: || io::Error::other("it is larger than the zip declares"),
         })
     }
 }
 
 pub(super) fn zstd(file: File) -> io::Result<impl Read> {
-    Ok(Limited { input: zstd::Decoder::new(file)?, left: EXPANSION_LIMIT, excess: too_large() })
+    Ok(Limited { input: zstd::Decoder::new(file)?, left: EXPANSION_LIMIT, excess: too_large })
 }
 
 /// Fails past its limit, where `Read::take` would end as if the file did.
 struct Limited<R> {
     input: R,
     left: u64,
-    excess: String,
+    excess: fn() -> io::Error,
 }
 
 impl<R: Read> Read for Limited<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.input.read(buffer)?;
-        self.left = self.left.checked_sub(length as u64).ok_or_else(|| io::Error::other(self.excess.clone()))?;
+        self.left = self.left.checked_sub(length as u64).ok_or_else(self.excess)?;
         Ok(length)
     }
 }

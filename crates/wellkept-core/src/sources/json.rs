@@ -7,8 +7,13 @@ use regex::{Captures, Regex};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
+use super::records::{PARTS_LIMIT, is_crowded, past_limit};
+
 /// Parses one record. The error is a sentence for the person.
 pub(super) fn parse<T: DeserializeOwned>(record: &str) -> Result<T, String> {
+    if is_crowded(record) {
+        return Err(past_limit(&format!("a record holds more than {PARTS_LIMIT} values"), "Split it").to_string());
+    }
     serde_json::from_str(record).or_else(|_| serde_json::from_str(&without_lone_surrogates(record))).map_err(|cause| {
         format!("not a valid JSON record ({cause} of the record), so it was skipped. Repair it and import again.")
     })

@@ -94,7 +94,10 @@ fn read(path: &Path) -> Result<(markdown::Fields, String), String> {
         .and_then(|file| file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes))
         .map_err(|cause| cause.to_string())?;
     if bytes.len() as u64 > SIZE_LIMIT {
-        return Err(format!("it is larger than {} MB, which is the limit for a memory file", SIZE_LIMIT >> 20));
+        return Err(format!(
+            "it is larger than {} MB, the limit for a memory file, and must be split",
+            SIZE_LIMIT >> 20
+        ));
     }
     markdown::split(&bytes)
 }

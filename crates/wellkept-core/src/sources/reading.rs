@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 
 use super::bookmark::{Mark, Resume, Stamp, Trail};
 use super::formats::{self, Reader};
-use super::records::{Framing, RECORD_LIMIT, Record, Records, too_long};
+use super::records::{Framing, PARTS_LIMIT, RECORD_LIMIT, Record, Records, past_limit, too_long};
 use super::scribe::Scribe;
 use super::{Sink, json};
 use crate::{Error, Problem};
@@ -45,7 +45,10 @@ impl From<Error> for Stop {
 
 impl From<io::Error> for Stop {
     fn from(cause: io::Error) -> Self {
-        Self::Unreadable(format!("cannot be read: {cause}. Check the file and import it again."))
+        Self::Unreadable(match cause.kind() {
+            io::ErrorKind::FileTooLarge => cause.to_string(),
+            _ => format!("cannot be read: {cause}. Check the file and import it again."),
+        })
     }
 }
 
@@ -99,9 +102,12 @@ impl<'a> Reading<'a> {
     fn text(&mut self, read: formats::ReadText, input: impl Read) -> Result<(), Stop> {
         let mut bytes = Vec::new();
         if input.take(RECORD_LIMIT as u64 + 1).read_to_end(&mut bytes)? > RECORD_LIMIT {
-            return Err(too_long().into());
+            return Err(past_limit(&format!("it holds more than {} MB of text", RECORD_LIMIT >> 20), "Split it").into());
         }
         let text = String::from_utf8(bytes).map_err(|_| Stop::Unreadable(NOT_UTF8.to_owned()))?;
+        if text.lines().nth(PARTS_LIMIT).is_some() {
+            return Err(past_limit(&format!("it holds more than {PARTS_LIMIT} lines"), "Split it").into());
+        }
         read(&text, &mut self.scribe, self.sink)?;
         self.bookmark(|_| ())
     }
@@ -180,7 +186,7 @@ impl<'a> Reading<'a> {
         // Files that were joined together have a byte order mark in the middle.
         let outcome = match str::from_utf8(&record.bytes).map(|text| text.trim_start_matches('\u{feff}').trim()) {
             _ if record.excess && record.bytes.ends_with(b"\n") => {
-                Err(format!("{}, so that line was skipped.", too_long()))
+                Err(format!("this line was skipped: {}", too_long()))
             }
             _ if record.excess => Ok(()),
             Ok("") => Ok(()),

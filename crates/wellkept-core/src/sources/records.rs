@@ -8,8 +8,22 @@ use regex::bytes::Regex;
 /// The most that one line, one conversation of an export or one plain-text history may hold.
 pub(super) const RECORD_LIMIT: usize = 128 << 20;
 
+/// The most lines of such a history, or values of such a record. Each takes far more room in memory than in the file.
+pub(super) const PARTS_LIMIT: usize = 2_000_000;
+
 pub(super) fn too_long() -> io::Error {
-    io::Error::other(format!("it holds a record of more than {} MB, which is the limit", RECORD_LIMIT >> 20))
+    past_limit(&format!("a record holds more than {} MB", RECORD_LIMIT >> 20), "Split that record, or take it out")
+}
+
+pub(super) fn past_limit(excess: &str, remedy: &str) -> io::Error {
+    io::Error::new(io::ErrorKind::FileTooLarge, format!("{excess}, which is the limit. {remedy}, and import again."))
+}
+
+/// Whether a record has more values than can be parsed in bounded memory.
+pub(super) fn is_crowded(record: &str) -> bool {
+    let mut nesting = Nesting::default();
+    let begins_value = |byte: &u8| nesting.is_syntax(*byte) && matches!(byte, b',' | b'{' | b'[');
+    record.len() > PARTS_LIMIT && record.bytes().filter(begins_value).nth(PARTS_LIMIT).is_some()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,17 +152,26 @@ struct Nesting {
 
 impl Nesting {
     fn end_in(&mut self, chunk: &[u8]) -> Option<usize> {
-        for (index, byte) in chunk.iter().enumerate() {
+        for (index, &byte) in chunk.iter().enumerate() {
             match byte {
-                _ if self.escaped => self.escaped = false,
-                b'\\' => self.escaped = self.quoted,
-                b'"' => self.quoted = !self.quoted,
-                b'{' if !self.quoted => self.depth += 1,
-                b'}' if !self.quoted && self.depth == 1 => return Some(index + 1),
-                b'}' if !self.quoted => self.depth -= 1,
+                _ if !self.is_syntax(byte) => {}
+                b'{' => self.depth += 1,
+                b'}' if self.depth == 1 => return Some(index + 1),
+                b'}' => self.depth -= 1,
                 _ => {}
             }
         }
         None
+    }
+
+    /// Whether the next byte stands outside every string.
+    fn is_syntax(&mut self, byte: u8) -> bool {
+        match byte {
+            _ if self.escaped => self.escaped = false,
+            b'\\' => self.escaped = self.quoted,
+            b'"' => self.quoted = !self.quoted,
+            _ => return !self.quoted,
+        }
+        false
     }
 }

@@ -8,6 +8,8 @@ mod everyday;
 mod home;
 mod hooks;
 mod importing;
+#[cfg(target_os = "linux")]
+mod limits;
 mod manual;
 mod mcp;
 mod recall;

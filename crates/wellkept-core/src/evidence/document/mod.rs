@@ -9,12 +9,14 @@ pub(crate) mod walk;
 use std::path::Path;
 use std::{fs, io};
 
-use self::map::Map;
+use self::map::{Map, Role};
 use super::redact::redact;
 
 const MARKDOWN: [&str; 4] = ["md", "markdown", "mdx", "mdc"];
 const HTML: [&str; 3] = ["html", "htm", "xhtml"];
 const MOST_TEXT_BYTES: usize = 16 << 20;
+/// Each opens a passage, which costs as much to keep however short it is.
+const MOST_HEADINGS: usize = 100_000;
 const MOST_FILE_BYTES: u64 = 100 << 20;
 
 /// A file, made ready for sealing.
@@ -47,7 +49,7 @@ pub(crate) fn reopen(path: &Path) -> Result<Contents, String> {
     })
 }
 
-fn read(path: &Path, bytes: Vec<u8>) -> Result<Contents, String> {
+pub(crate) fn read(path: &Path, bytes: Vec<u8>) -> Result<Contents, String> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let (draft, whole) = if extension == "pdf" || bytes.starts_with(b"%PDF-") {
         (pdf::read(&bytes)?, bytes)
@@ -62,6 +64,9 @@ fn read(path: &Path, bytes: Vec<u8>) -> Result<Contents, String> {
         };
         (draft, text.into_bytes())
     };
+    if draft.blocks.iter().filter(|block| matches!(block.role, Role::Heading(..))).count() > MOST_HEADINGS {
+        return Err(format!("it holds more than {MOST_HEADINGS} headings or definitions. Split it."));
+    }
     let map = Map::of(&draft);
     if map.passages.is_empty() {
         return Err(format!(

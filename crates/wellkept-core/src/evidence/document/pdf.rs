@@ -20,6 +20,8 @@ use crate::evidence::redact::redact;
 
 const THREAD: &str = "wellkept-pdf";
 const MOST_EXPANDED_BYTES: u64 = 512 << 20;
+/// Parsed, the instructions that draw a page take a hundred times their size.
+const MOST_DRAWING_BYTES: usize = 8 << 20;
 const MOST_LINKED_OBJECTS: usize = 20_000;
 const MOST_NESTED_FORMS: u32 = 16;
 const DAMAGED: &str = "it is not a PDF that can be read. Print it to a new PDF, or export it as text.";
@@ -112,9 +114,7 @@ fn page_text(pdf: &Document, number: u32, id: ObjectId) -> Option<String> {
     let mut lineage =
         std::iter::successors(pdf.get_dictionary(id).ok(), |node| pdf.get_dict_in_dict(node, b"Parent").ok());
     let resources = lineage.find_map(|node| pdf.get_dict_in_dict(node, b"Resources").ok());
-    if resources
-        .is_some_and(|resources| draws_forever(pdf, &pdf.get_page_content(id).unwrap_or_default(), resources, 0))
-    {
+    if draws_too_much(pdf, &pdf.get_page_content(id).unwrap_or_default(), resources.unwrap_or(&Dictionary::new()), 0) {
         return None;
     }
     let mut text = String::new();
@@ -182,8 +182,11 @@ fn is_tree(pdf: &Document, root: &Object, links: &[&str]) -> bool {
     true
 }
 
-/// Whether `content` draws forms that draw forms, deeper than any real file does.
-fn draws_forever(pdf: &Document, content: &[u8], resources: &Dictionary, depth: u32) -> bool {
+/// Whether `content` is too long to parse, or draws forms that are, or that draw forms deeper than any real file does.
+fn draws_too_much(pdf: &Document, content: &[u8], resources: &Dictionary, depth: u32) -> bool {
+    if content.len() > MOST_DRAWING_BYTES {
+        return true;
+    }
     let Ok(forms) = pdf.get_dict_in_dict(resources, b"XObject") else { return false };
     let operations = Content::decode(content).map(|content| content.operations).unwrap_or_default();
     let drawn = operations.iter().filter(|operation| operation.operator == "Do");
@@ -191,6 +194,6 @@ fn draws_forever(pdf: &Document, content: &[u8], resources: &Dictionary, depth: 
     names.into_iter().filter_map(|name| forms.get_deref(name, pdf).ok()?.as_stream().ok()).any(|form| {
         let resources = pdf.get_dict_in_dict(&form.dict, b"Resources").unwrap_or(resources);
         let content = form.get_plain_content().unwrap_or_else(|_| form.content.clone());
-        depth == MOST_NESTED_FORMS || draws_forever(pdf, &content, resources, depth + 1)
+        depth == MOST_NESTED_FORMS || draws_too_much(pdf, &content, resources, depth + 1)
     })
 }

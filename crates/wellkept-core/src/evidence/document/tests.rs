@@ -155,6 +155,12 @@ fn a_pdf_is_cited_by_page_and_a_bad_page_costs_only_itself() {
 }
 
 #[test]
+fn a_page_that_draws_too_much_costs_only_itself() {
+    let (_, text) = map("a.pdf", pdf(&[&format!("{PAGE}{}", " 1 1 m 2 2 l S".repeat(600_000)), PAGE]));
+    assert!(text.starts_with("[The text of page 1 could not be extracted.]") && text.contains("Net 45"));
+}
+
+#[test]
 fn a_damaged_pdf_is_read_or_refused() {
     let mut random = fastrand::Rng::with_seed(7);
     let refused = (0..200).filter(|_| {

@@ -24,6 +24,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use axum::Router;
 use axum::body::Bytes;
+use axum::extract::rejection::BytesRejection;
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, Uri, header};
 use axum::middleware::from_fn_with_state;
@@ -36,7 +37,7 @@ use self::door::Door;
 use super::fields::Fields;
 use super::html::layout;
 use super::visit::{App, Reply, Visit};
-use super::{Shared, blocking, status_of};
+use super::{MOST_BODY_BYTES, Shared, blocking, status_of};
 use crate::flags::Usage;
 
 type Page = fn(&Visit) -> Result<Reply>;
@@ -91,10 +92,14 @@ pub(super) fn router(vault: &Vault, places: Places, key: Secret, port: u16) -> R
     router.with_state(app)
 }
 
-type Request = (Shared<App>, Option<Path<String>>, Uri, Bytes);
+type Request = (Shared<App>, Option<Path<String>>, Uri, Result<Bytes, BytesRejection>);
 
 fn handler(page: Page) -> impl Fn(Request) -> Answer + Clone {
     move |(State(app), subject, uri, form)| {
+        let form = match form {
+            Ok(form) => form,
+            Err(rejection) => return Box::pin(std::future::ready(unread(&rejection))) as Answer,
+        };
         let fields = Fields::decode(&[uri.query().unwrap_or_default().as_bytes(), b"&", &form].concat());
         let subject = subject.map(|Path(subject)| subject).unwrap_or_default();
         Box::pin(answer(Visit { app, path: uri.path().to_owned(), subject, fields }, page))
@@ -116,6 +121,14 @@ async fn answer(visit: Visit, page: impl FnOnce(&Visit) -> Result<Reply> + Send 
 
 fn failure(status: StatusCode, message: &str) -> Response {
     (status, Html(layout::failure(status, message).into_string())).into_response()
+}
+
+fn unread(rejection: &BytesRejection) -> Response {
+    let message = format!(
+        "the form could not be read. It may hold at most {} MB: go back and shorten it, or drop a long text as a file.",
+        MOST_BODY_BYTES >> 20
+    );
+    failure(rejection.status(), &message)
 }
 
 fn missing(_: &Visit) -> Result<Reply> {
