@@ -36,6 +36,14 @@ fn main() -> ExitCode {
     #[cfg(unix)]
     rustix::process::umask(rustix::fs::Mode::RWXG | rustix::fs::Mode::RWXO);
 
+    // tantivy answers some damaged files with a panic, after which the library rebuilds the index and goes on.
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|place| place.file().contains("tantivy")) {
+            report_panic(panic);
+        }
+    }));
+
     let arguments: Vec<_> = std::env::args_os().collect();
     let (globals, command) = match help::command()
         .try_get_matches_from(&arguments)

@@ -157,7 +157,7 @@ impl View<'_> {
             (.., Some(Motion::Close { .. })) => "Things to close".to_owned(),
             (.., Some(Motion::Link { relation, .. })) => format!("Links: {relation}"),
             (.., Some(Motion::Guide { .. })) => "Guidance".to_owned(),
-            _ => format!("Proposed by {}", entry.first().by),
+            _ => format!("Proposed by {}", entry.author()),
         }
     }
 
@@ -218,27 +218,26 @@ impl View<'_> {
 
     /// What has happened since the proposal was made that leaves it with no point.
     fn obsolescence(&self, entry: &Entry, accepted: &Wordings<'_>) -> Result<Option<String>> {
-        let motion = entry.note.motion.iter().filter_map(|motion| self.check_motion(motion).err());
+        let motion = entry.note.motion.as_ref();
         // A challenge to a proposal keeps its point, whatever becomes of that.
         let has_held = |id| self.entry(id).is_ok_and(|target| target.is_none_or(|target| target.accepted.is_some()));
-        let notes = changed_by(entry).filter(|link| {
-            link.to.id.noun() == Noun::Note && (link.relation == Relation::Supersedes || has_held(link.to.id))
-        });
-        let overtaken =
-            motion.chain(notes.filter_map(|link| self.accepted(link.to.id).err())).map(|error| error.to_string());
-        let has_fallen = |concern: &Concern| {
-            concern.flag == Flag::Unsupported || concern.flag == Flag::Stale && entry.note.motion.is_some()
-        };
-        let mut unsupported: Vec<Concern> = self.concerns(entry)?.into_iter().filter(has_fallen).collect();
+        let changed = changed_by(entry).filter(|link| link.relation == Relation::Supersedes || has_held(link.to.id));
+        let grounds =
+            changed.map(|link| link.to.id).chain(entry.cites().map(Citation::id).filter(|_| motion.is_some()));
+        let fallen = grounds.filter(|id| id.noun() == Noun::Note).filter_map(|id| self.accepted(id).err());
+        let overtaken = motion.and_then(|motion| self.check_motion(motion).err()).into_iter().chain(fallen);
+
         // One side of a conflict is not to be let rest.
-        if let Some(Motion::Attend { note, attention: Attention::Dormant }) = entry.note.motion
-            && let Some(target) = self.entry(note)?
-        {
-            unsupported.extend(self.concerns(target)?.into_iter().filter(|concern| concern.flag == Flag::Contested));
-        }
+        let (subject, flag) = match motion {
+            Some(&Motion::Attend { note, attention: Attention::Dormant }) => {
+                (self.entry(note)?.unwrap_or(entry), Flag::Contested)
+            }
+            _ => (entry, Flag::Unsupported),
+        };
+        let flagged = self.concerns(subject)?.into_iter().filter(|concern| concern.flag == flag);
         let twin = accepted.get(&wording(entry)).filter(|twin| changed_by(entry).all(|link| link.to.id != **twin));
-        let twin = twin.filter(|_| entry.note.motion.is_none()).map(|twin| format!("{twin} says this already."));
-        Ok(overtaken.chain(unsupported.into_iter().map(|concern| concern.reason)).chain(twin).next())
+        let twin = twin.filter(|_| motion.is_none()).map(|twin| format!("{twin} says this already."));
+        Ok(overtaken.map(|error| error.to_string()).chain(flagged.map(|concern| concern.reason)).chain(twin).next())
     }
 
     /// Notes which revisions of proposals the person has seen. Should that fail, they are asked to look again.

@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use crate::id::Noun;
+use crate::vault::concerns::Support;
 use crate::vault::view::View;
-use crate::{Caller, Citation, Filter, Item, ItemType, Result, Rung};
+use crate::{Caller, Citation, Error, Filter, Item, ItemType, Result, Rung};
 
 /// How many turns of evidence are shown on each side of a cited one, and how far they are looked for.
 const AROUND: usize = 2;
@@ -29,7 +30,9 @@ impl Caller {
             let space = view.access.space_named(reference).map(|space| space.id.into());
             let mut item = match space.or_else(|_| view.resolve(reference)) {
                 Ok(citation) => view.item(citation)?,
-                Err(error) => view.level_named(reference)?.ok_or(error)?,
+                Err(error) => {
+                    view.level_named(reference)?.ok_or_else(|| view.held_elsewhere(reference).unwrap_or(error))?
+                }
             };
             let (citation, up, down) = (item.citation, view.step_up(&item)?, view.steps_down(&item)?);
             let items = view.surroundings(citation)?;
@@ -44,6 +47,15 @@ impl Caller {
 }
 
 impl View<'_> {
+    /// A note that arrived by sync may cite a turn that this machine never had.
+    fn held_elsewhere(&self, reference: &str) -> Option<Error> {
+        let citation: Citation = reference.parse().ok()?;
+        let is_cited = self.stated_edges(citation.id).ok()?.next().is_some();
+        let message =
+            format!("{citation} is held on another machine, since conversations are not synced. Open it there.");
+        (is_cited && matches!(self.support(citation), Ok(Support::Elsewhere))).then_some(Error::NotFound(message))
+    }
+
     fn surroundings(&self, citation: Citation) -> Result<Vec<Item>> {
         if let Some(conversation) = self.conversation(citation.id)? {
             let end = self.filter.offset.saturating_add(self.filter.limit.unwrap_or(usize::MAX));

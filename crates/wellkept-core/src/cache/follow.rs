@@ -98,6 +98,28 @@ pub(crate) fn rebuild(files: &Files) -> Result<Catalog> {
     Ok(catalog)
 }
 
+/// Whether the catalog says what the ledgers do of every note and space. A flipped bit in a row shows in no other way.
+pub(crate) fn check(files: &Files, catalog: &Catalog, mut lines: Vec<Line>) -> Result<()> {
+    const DECISIVE: &str = "select json from events union all select json from notes union all select json from spaces \
+        union all select json from revisions union all select id || ' ' || space from conversations order by 1";
+    let (progress, fresh) = (Progress::of(catalog)?, Catalog::empty()?);
+    // Others may have written since the catalog was read.
+    lines.retain(|line| {
+        line.head.length <= progress.head(&Ledger { shelf: line.shelf.clone(), writer: line.writer.clone() }).length
+    });
+    fresh.transaction(|| apply(files, &fresh, &Tombstones::of(&lines), lines))?;
+    let rows = |catalog: &Catalog| catalog.all(DECISIVE, [], |row| row.get::<_, String>(0));
+    (rows(catalog)? == rows(&fresh)?)
+        .then_some(())
+        .ok_or_else(|| Error::Cache("it differs from the ledgers".to_owned()))
+}
+
+fn apply(files: &Files, catalog: &Catalog, tombstones: &Tombstones, mut lines: Vec<Line>) -> Result<()> {
+    // Private receipts go first, because they say which space each record is.
+    lines.sort_by_key(|line| (line.shelf != Shelf::Private, line.receipt.counter, line.id));
+    lines.iter().try_for_each(|line| Applier { files, catalog, tombstones }.apply(line))
+}
+
 /// Takes in a receipt that this process has just appended, without reading its ledger again.
 pub(crate) fn take_own(files: &Files, catalog: &Catalog, ledger: &Ledger, line: Line) -> Result<()> {
     let mut progress = Progress::of(catalog)?;
@@ -146,15 +168,7 @@ fn read_new(files: &Files, progress: &mut Progress, ledger: &Ledger) -> Result<O
     Ok(Some(chain.lines))
 }
 
-fn take(
-    files: &Files,
-    catalog: &Catalog,
-    mut progress: Progress,
-    mut lines: Vec<Line>,
-    dead: &Tombstones,
-) -> Result<()> {
-    // Private receipts go first, because they say which space each record is.
-    lines.sort_by_key(|line| (line.shelf != Shelf::Private, line.receipt.counter, line.id));
+fn take(files: &Files, catalog: &Catalog, mut progress: Progress, lines: Vec<Line>, dead: &Tombstones) -> Result<()> {
     progress.counter = lines.iter().map(|line| line.receipt.counter).fold(progress.counter, u64::max);
     progress.built = true;
     progress.forgotten += dead.ids.len() + dead.struck.values().flatten().count();
@@ -166,8 +180,7 @@ fn take(
         dead.ids
             .iter()
             .try_for_each(|id| catalog.run("insert or ignore into tombstones values (?)", [id]).map(drop))?;
-        let applier = Applier { files, catalog, tombstones: dead };
-        lines.iter().try_for_each(|line| applier.apply(line))?;
+        apply(files, catalog, dead, lines)?;
         catalog.set_state("progress", &progress)
     })
 }

@@ -99,6 +99,8 @@ pub(crate) struct Entry {
     pub hand_edited: bool,
     /// Its present words were accepted by the person, and not only by somebody who can push to a remote.
     pub vouched: bool,
+    /// The note as the person had accepted it, while somebody else's change to it waits. A rejection brings it back.
+    displaced: Option<Box<Self>>,
     /// Citations that were added later.
     pub added_cites: Vec<Citation>,
     /// Words that wait for their turn to be captured.
@@ -165,6 +167,7 @@ impl Entry {
             heads: Vec::new(),
             hand_edited: false,
             vouched: false,
+            displaced: None,
             added_cites: Vec::new(),
             awaited_quote: None,
             reaffirmed: Vec::new(),
@@ -198,14 +201,15 @@ impl Entry {
             (Step::Accept { body, how, replaces, .. }, decided) => {
                 self.vouched = !event.untrusted || self.vouched && *body == self.seal;
                 self.revise(event);
-                self.heads.retain(|head| head != body && !replaces.contains(head));
-                self.heads.push(*body);
+                self.lead_with(*body, replaces);
+                self.displaced = None;
                 self.hand_edited = *how == How::HandEdited || arrives && self.hand_edited;
                 if decided != Standing::Revoked {
                     (self.decided, self.reason) = (Standing::Accepted, None);
                     self.accepted.get_or_insert((event.counter, event.receipt));
                 }
             }
+            (Step::Reject { .. }, Standing::Proposed) if let Some(before) = self.displaced.take() => *self = *before,
             (Step::Reject { .. }, decided)
                 if decided == Standing::Proposed
                     || decided == Standing::Accepted && !self.vouched && event.record.is_none() =>
@@ -229,10 +233,23 @@ impl Entry {
     }
 
     fn propose_again(&mut self, event: &Event) {
-        if event.step.revision() != Some(self.seal) && self.decided != Standing::Revoked {
+        let Step::Accept { body, ref replaces, .. } = event.step else { return };
+        if body == self.seal {
+            return self.lead_with(body, replaces);
+        }
+        if self.decided != Standing::Revoked {
+            if self.decided == Standing::Accepted && self.vouched {
+                self.displaced = Some(Box::new(self.clone()));
+            }
             self.revise(event);
+            self.lead_with(body, replaces);
             (self.decided, self.accepted, self.reason) = (Standing::Proposed, None, None);
         }
+    }
+
+    fn lead_with(&mut self, body: Seal, replaces: &[Seal]) {
+        self.heads.retain(|head| *head != body && !replaces.contains(head));
+        self.heads.push(body);
     }
 
     fn would_govern(&self, event: &Event) -> bool {
@@ -330,6 +347,13 @@ impl Entry {
 
     pub(crate) fn was_in(&self, space: Id) -> bool {
         self.events.iter().any(|event| event.space() == Some(space))
+    }
+
+    /// Who wrote it; or, while words from a remote wait for review, that they came from there.
+    pub(crate) fn author(&self) -> String {
+        let waiting =
+            self.revision(self.citation()).filter(|event| event.untrusted && self.decided == Standing::Proposed);
+        waiting.unwrap_or(self.first()).author()
     }
 
     /// The first step, which says who wrote the note and when the vault learnt of it.

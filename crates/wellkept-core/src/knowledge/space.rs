@@ -89,13 +89,31 @@ pub(crate) struct Sharing {
     pub own: bool,
     /// For each writer, the length of its ledger beyond which receipts came from the remote.
     pub arrived: BTreeMap<String, u64>,
+    /// The same for earlier remotes that were not the person's own. Trusting the present one says nothing of these.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub foreign: BTreeMap<String, u64>,
 }
 
 impl Sharing {
     /// Whether all that vouches for the receipt is that somebody could push it.
     pub(crate) fn distrusts(&self, line: &Line) -> bool {
-        !self.own && self.arrived.get(&line.writer).is_some_and(|from| line.head.length > *from)
+        is_beyond(&self.foreign, line) || !self.own && self.has_brought(line)
     }
+
+    pub(crate) fn has_brought(&self, line: &Line) -> bool {
+        is_beyond(&self.arrived, line)
+    }
+
+    pub(crate) fn turn_to(&mut self, remote: Option<String>) {
+        if remote != self.remote && !self.own {
+            self.foreign.extend(self.arrived.clone());
+        }
+        self.remote = remote;
+    }
+}
+
+fn is_beyond(marks: &BTreeMap<String, u64>, line: &Line) -> bool {
+    marks.get(&line.writer).is_some_and(|from| line.head.length > *from)
 }
 
 impl Space {

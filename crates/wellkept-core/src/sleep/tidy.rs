@@ -153,10 +153,7 @@ impl Tidier<'_> {
                 continue;
             }
             let quoting = self.view.stated_edges(entry.id())?.filter(|edge| edge.quoted && edge.to.id == entry.id());
-            let made: Vec<&Entry> = quoting
-                .filter_map(|edge| self.view.entry(edge.from.id).ok().flatten())
-                .filter(|part| part.note.motion.is_none())
-                .collect();
+            let made: Vec<&Entry> = quoting.filter_map(|edge| self.view.entry(edge.from.id).ok().flatten()).collect();
             if made.is_empty() && self.proposals.len() + parts.len() <= self.room {
                 parts.into_iter().try_for_each(|part| self.propose_part(entry, part))?;
             } else if made.len() == parts.len() && made.iter().all(|part| is_active(self.view, part)) {

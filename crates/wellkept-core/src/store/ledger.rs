@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::body::{Seal, Shelf};
 use super::files::{Files, to_json};
-use super::receipt::Receipt;
+use super::receipt::{Act, Receipt, Step};
 use crate::id::{Noun, fingerprint};
 use crate::{Error, Id, Result};
 
@@ -126,6 +126,36 @@ impl Ledger {
         files.publish(&[(self.write_off(), text)])
     }
 
+    /// Puts a sound chain in this one's place. The receipts of `rest`, which that lacks, go on under another writer.
+    pub(crate) fn replace(&self, files: &Files, chain: &[u8], rest: &[Line]) -> Result<()> {
+        if let Some(last) = rest.last() {
+            // Named after what it holds, so that doing this again after a crash makes no second one.
+            let heir = Self { writer: format!("{:016x}", fingerprint(&[&last.id.to_string()])), ..self.clone() };
+            files.publish(&[(heir.file(), heir.rechained(rest).into_bytes())])?;
+        }
+        Heads::update(files, |heads| _ = heads.remove(self))?;
+        files.sync(&[HEADS.to_owned()])?;
+        files.publish(&[(self.file(), chain.to_vec())])?;
+        files.remove(&self.write_off())
+    }
+
+    /// A receipt's id comes from its seal, so an undo has to follow the one that it names.
+    fn rechained(&self, lines: &[Line]) -> String {
+        let (mut text, mut previous, mut renamed) = (String::new(), None, BTreeMap::new());
+        for line in lines {
+            let mut receipt = Receipt { previous, ..line.receipt.clone() };
+            for act in &mut receipt.acts {
+                if let Act::Note { step: Step::Undo { receipt }, .. } = act {
+                    *receipt = renamed.get(receipt).copied().unwrap_or(*receipt);
+                }
+            }
+            let (seal, encoded) = encode(&receipt);
+            (previous, text) = (Some(seal), text + &encoded);
+            renamed.insert(line.id, self.line(Head { length: 0, seal: previous }, receipt).id);
+        }
+        text
+    }
+
     /// Holds the seal of a damaged ledger that the person has accepted as it is, so that further damage still shows.
     fn write_off(&self) -> String {
         format!("{}/ledger/{}.lost", self.shelf.folder(), self.writer)
@@ -154,9 +184,7 @@ impl Ledger {
 
     /// The commit: appends `receipt` after `head`, makes it durable and reads it back.
     pub(crate) fn append(&self, files: &Files, head: Head, receipt: Receipt) -> Result<Line> {
-        let (file, json) = (self.file(), to_json(&receipt));
-        let seal = Seal::of(json.as_bytes());
-        let line = format!("{{\"seal\":\"{seal}\",\"receipt\":{json}}}\n");
+        let (file, (seal, line)) = (self.file(), encode(&receipt));
         let write = || {
             if files.stamp(&file)?.is_some_and(|stamp| stamp.length > head.length) {
                 files.truncate(&file, head.length)?;
@@ -181,6 +209,12 @@ impl Ledger {
 
 fn write_off_text(ledger: Option<&[u8]>) -> Vec<u8> {
     format!("{}\n", Seal::of(ledger.unwrap_or_default())).into_bytes()
+}
+
+fn encode(receipt: &Receipt) -> (Seal, String) {
+    let json = to_json(receipt);
+    let seal = Seal::of(json.as_bytes());
+    (seal, format!("{{\"seal\":\"{seal}\",\"receipt\":{json}}}\n"))
 }
 
 fn decode(line: &[u8]) -> Result<(Seal, Receipt), &'static str> {

@@ -13,6 +13,8 @@ pub(crate) struct Tombstones {
     pub ids: HashSet<Id>,
     /// What each record has forgotten of its own. Others may write to a record, so that alone reaches no further.
     pub struck: HashMap<Shelf, HashSet<Id>>,
+    /// What went because this machine let go of its whole space, which other machines are not told.
+    pub with_space: HashSet<Id>,
     bodies: HashSet<Seal>,
     resealed: HashMap<Seal, Seal>,
 }
@@ -25,10 +27,14 @@ impl Tombstones {
             match (shelf, act) {
                 (Shelf::Private, Act::Forget { ids, bodies, resealed }) => {
                     tombstones.ids.extend(ids);
+                    if ids.iter().any(|id| id.noun() == Noun::Space) {
+                        tombstones.with_space.extend(ids);
+                    }
                     tombstones.bodies.extend(bodies);
                     tombstones.resealed.extend(resealed.iter().copied());
                 }
-                (_, Act::Forget { ids, .. }) => {
+                (_, Act::Forget { ids, bodies, .. }) => {
+                    tombstones.bodies.extend(bodies.iter().filter(|seal| is_only_on(shelf, **seal, lines)));
                     let held = ids.iter().filter(|id| holders.get(id).is_some_and(|all| all.contains_key(shelf)));
                     tombstones.struck.entry(shelf.clone()).or_default().extend(held);
                 }
@@ -78,6 +84,11 @@ impl Tombstones {
     fn lineage(&self, seal: Seal) -> impl Iterator<Item = Seal> {
         std::iter::successors(Some(seal), |seal| self.resealed.get(seal).copied()).take(self.resealed.len() + 1)
     }
+}
+
+/// A record can give up a body only if no other shelf has need of it.
+fn is_only_on(shelf: &Shelf, seal: Seal, lines: &[Line]) -> bool {
+    acts(lines).all(|(other, act)| other == shelf || act.bodies().into_iter().all(|named| named != seal))
 }
 
 /// The records that each note or document has been in, and whether its last move there was away.

@@ -1,9 +1,10 @@
 //! Passing files between a record and a checkout. Nothing enters the record that has not been checked.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Synced;
 use super::git::Checkout;
+use super::mending::mend;
 use crate::id::Noun;
 use crate::knowledge::entry::Event;
 use crate::knowledge::space::Space;
@@ -39,9 +40,10 @@ struct Extension {
 impl<'a> Exchange<'a> {
     pub(super) fn run(person: &Person, space: Id, checkout: &Checkout<'_>, synced: &mut Synced) -> Result<()> {
         (synced.sent, synced.problems) = (0, Vec::new());
-        Exchange::begin(person, space, checkout, synced)?.receive()?;
+        Exchange::begin(person, space, checkout, synced)?.mended()?.receive()?;
         // Beginning again takes in what has arrived, some of which may have been forgotten here.
         let mut exchange = Exchange::begin(person, space, checkout, synced)?;
+
         exchange.pass_on_forgetting()?;
         exchange.send()
     }
@@ -49,8 +51,15 @@ impl<'a> Exchange<'a> {
     fn begin(person: &'a Person, space: Id, checkout: &'a Checkout<'a>, synced: &'a mut Synced) -> Result<Self> {
         let change = Change::begin(&person.vault)?;
         let space = change.view(person)?.access.space(space).cloned().ok_or_else(|| not_found(space))?;
-        change.check_writable(&space.record())?;
+        change.check_writable(&Shelf::Private)?;
         Ok(Self { person, change, checkout, record: space.record(), space, synced })
+    }
+
+    fn mended(mut self) -> Result<Self> {
+        if mend(self.change.files(), self.checkout, &self.space)? {
+            self.change.rebuild()?;
+        }
+        self.change.check_writable(&self.record).map(|()| self)
     }
 
     /// A remote can be spelt in many ways, but a chain that began in another record shows it for what it is.
@@ -75,17 +84,26 @@ impl<'a> Exchange<'a> {
         let in_record = acts(&lines).filter(|(shelf, _)| **shelf == self.record).filter_map(|(_, act)| act.subject());
         let is_told = |id: &Id| tombstones.struck.get(&self.record).is_some_and(|told| told.contains(id));
         let in_record = in_record.filter(|id| matches!(id.noun(), Noun::Note | Noun::Document));
-        let untold: BTreeSet<Id> = in_record.filter(|id| tombstones.ids.contains(id) && !is_told(id)).collect();
+        let is_untold = |id: &Id| tombstones.ids.contains(id) && !tombstones.with_space.contains(id) && !is_told(id);
+        let (untold, lost): (BTreeSet<Id>, _) =
+            (in_record.filter(is_untold).collect(), self.lost_everywhere(&lines, &tombstones)?);
         let mut batch = Batch::default();
         self.pass_on_revocations(&lines, &mut batch)?;
-        if untold.is_empty() {
+        if untold.is_empty() && lost.is_empty() {
             return self.change.commit(&self.person.actor, batch);
         }
-        batch.act(
-            &self.record,
-            Act::Forget { ids: untold.into_iter().collect(), bodies: Vec::new(), resealed: Vec::new() },
-        );
+        batch.act(&self.record, Act::Forget { ids: untold.into_iter().collect(), bodies: lost, resealed: Vec::new() });
         self.change.commit_and_rebuild(&self.person.actor, batch).map(drop)
+    }
+
+    /// The bodies that the person has given up and that never reached the remote. Others would wait for them for ever.
+    fn lost_everywhere(&self, lines: &[Line], tombstones: &Tombstones) -> Result<Vec<Seal>> {
+        let record: Vec<Line> = lines.iter().filter(|line| line.shelf == self.record).cloned().collect();
+        let (mut lost, (expected, _)) = (Vec::new(), Tombstones::of(&record).sort_bodies(&record));
+        for (file, seal) in expected.into_iter().filter(|(_, seal)| tombstones.survivor(*seal).is_none()) {
+            lost.extend(self.checkout.read(&self.relative(&file))?.is_none().then_some(seal));
+        }
+        Ok(lost)
     }
 
     /// The notes that a forget revoked, lest they come back into force elsewhere.
@@ -125,10 +143,7 @@ impl<'a> Exchange<'a> {
         }
         // A body that was damaged here may be whole there.
         lines.retain(|line| line.shelf == self.record);
-        let unreadable = self.change.catalog.unreadable()?;
-        let mut damaged = tombstones.sort_bodies(&lines).0;
-        damaged.retain(|file, _| unreadable.contains(file));
-        self.take_bodies(&damaged)?;
+        self.take_bodies(&tombstones.sort_bodies(&lines).0)?;
 
         self.note_arrivals(&complete)?;
         self.synced.received += complete.iter().map(|extension| extension.new.len()).sum::<usize>();
@@ -208,7 +223,8 @@ impl<'a> Exchange<'a> {
         let mut lines = Ledger::all_lines(files)?;
         let tombstones = Tombstones::of(&lines);
         lines.retain(|line| line.shelf == self.record);
-        let (alive, dead) = tombstones.sort_bodies(&lines);
+        // What only this machine has lost or let go of stays on the remote.
+        let (alive, dead) = (tombstones.sort_bodies(&lines).0, Tombstones::of(&lines).sort_bodies(&lines).1);
         for (file, seal) in alive {
             let is_there = self.checkout.read(&self.relative(&file))?.is_some_and(|bytes| Seal::of(&bytes) == seal);
             if let (false, Ok(bytes)) = (is_there, self.record.read(files, seal)) {
@@ -226,14 +242,15 @@ impl<'a> Exchange<'a> {
 
     fn refuse(&mut self, file: &str, line: Option<u64>, fault: &str) {
         let message =
-            format!("{fault}, so its ledger was not taken in. Sync from the machine that wrote it to mend it.");
+            format!("{fault}, so its ledger was not taken in. A sync from a machine that has it whole mends that.");
         self.synced.problems.push(Problem { path: self.checkout.name(file), line, message });
     }
 }
 
-/// Anybody passes on a longer copy of a chain, but only its writer overrules a damaged or different one.
+/// Anybody passes on a copy that has all that is sound in the remote's, but only its writer overrules a different one.
 fn should_send(ours: &Chain, theirs: &Chain, is_own: bool) -> bool {
-    let is_behind = theirs.damage.is_none() && ours.passes_through(theirs.head());
+    let ids: HashSet<Id> = ours.lines.iter().map(|line| line.id).collect();
+    let is_behind = theirs.lines.iter().all(|line| ids.contains(&line.id));
     let differs = theirs.damage.is_some() || theirs.head() != ours.head();
     ours.damage.is_none() && !ours.lines.is_empty() && differs && (is_behind || is_own)
 }

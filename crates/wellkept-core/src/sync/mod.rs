@@ -6,13 +6,14 @@
 
 mod exchange;
 mod git;
+mod mending;
 
 use serde::Serialize;
 
 use self::exchange::Exchange;
 use self::git::Checkout;
 use crate::evidence::redact::redact;
-use crate::knowledge::space::{Sharing, Space};
+use crate::knowledge::space::Space;
 use crate::store::disk::Lock;
 use crate::vault::change::{Batch, Change};
 use crate::vault::view::View;
@@ -84,7 +85,8 @@ impl Person {
             return Err(holds_another_space());
         }
         let is_trust_changed = space.sharing.own != remote.own && !space.sharing.arrived.is_empty();
-        space.sharing = Sharing { remote: Some(address.clone()), own: remote.own, ..space.sharing };
+        space.sharing.turn_to(Some(address.clone()));
+        space.sharing.own = remote.own;
         let mut batch = Batch::default();
         batch.charter(&space);
         if is_trust_changed {
@@ -100,7 +102,7 @@ impl Person {
     pub fn stop_sharing(&self, space: &str) -> Result<()> {
         let plan = |view: &View<'_>, batch: &mut Batch| {
             let mut space = view.access.space_named(space)?.clone();
-            space.sharing.remote = None;
+            space.sharing.turn_to(None);
             batch.charter(&space);
             Ok(())
         };

@@ -2,6 +2,7 @@
 
 pub(crate) mod controls;
 mod intake;
+mod loss;
 mod opening;
 pub(crate) mod schedule;
 pub(crate) mod status;

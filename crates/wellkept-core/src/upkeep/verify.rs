@@ -2,21 +2,20 @@
 
 use serde::Serialize;
 
-use crate::Person;
-use crate::cache::words;
+use crate::cache::{follow, words};
 use crate::id::Noun;
-use crate::store::body::{Seal, Shelf};
+use crate::store::body::Seal;
 use crate::store::files::Files;
 use crate::store::ledger::{Ledger, Line};
-use crate::store::receipt::Act;
+
 use crate::store::tombstones::Tombstones;
-use crate::vault::change::{Batch, Change};
+
 use crate::vault::concerns::Support;
 use crate::vault::view::View;
 use crate::vault::working_copy;
 use crate::{Caller, Error, Filter, Problem, Result};
 
-const MEND: &str = "Restore this file from a backup, or go on without it: kept verify --accept-loss";
+const MEND: &str = "Restore this file from a backup or, in a shared space, by `kept sync`; or go on without it: kept verify --accept-loss";
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
@@ -42,6 +41,9 @@ impl Caller {
             let mut verified = Verified::default();
             let lines = check_chains(view.files(), &mut verified)?;
             check_bodies(view, &lines, &mut verified)?;
+            if verified.problems.is_empty() {
+                follow::check(view.files(), &view.catalog, lines)?;
+            }
             check_quotes(view, &mut verified)?;
             verified.problems.extend(working_copy::problems(&view.catalog)?);
             let (damaged, behind) = crate::sleep::pages::check(view)?;
@@ -56,30 +58,6 @@ impl Caller {
         } else {
             Verified { problems, damaged: verified.damaged, ..Verified::default() }
         })
-    }
-}
-
-impl Person {
-    /// Goes on without the receipts and bodies that are damaged or missing. An import can seal lost turns again.
-    pub fn accept_loss(&self) -> Result<()> {
-        let (mut change, files) = (Change::begin(&self.vault)?, self.files());
-        for ledger in Ledger::all(files)? {
-            if ledger.read(files)?.damage.is_some() {
-                ledger.accept_loss(files)?;
-            }
-        }
-        change.rebuild()?;
-        let lines = Ledger::all_lines(files)?;
-        let mut bodies = Vec::new();
-        for (file, seal) in Tombstones::of(&lines).sort_bodies(&lines).0 {
-            bodies.extend(files.read(&file)?.is_none_or(|bytes| Seal::of(&bytes) != seal).then_some(seal));
-        }
-        if !bodies.is_empty() {
-            let mut batch = Batch::default();
-            batch.act(&Shelf::Private, Act::Forget { ids: Vec::new(), bodies, resealed: Vec::new() });
-            change.commit_and_rebuild(&self.actor, batch)?;
-        }
-        change.follow()
     }
 }
 
@@ -99,17 +77,22 @@ fn check_chains(files: &Files, verified: &mut Verified) -> Result<Vec<Line>> {
 
 fn check_bodies(view: &View<'_>, lines: &[Line], verified: &mut Verified) -> Result<()> {
     let files = view.files();
-    let is_shared = |file: &str| {
-        let mut shared = view.access.spaces.iter().filter(|space| !space.sharing.arrived.is_empty());
-        shared.any(|space| file.starts_with(&space.record().folder()))
+    let has_arrived = |line: &&Line| {
+        view.access.spaces.iter().any(|space| space.record() == line.shelf && space.sharing.has_brought(line))
     };
-    let (alive, dead) = Tombstones::of(lines).sort_bodies(lines);
+    let (tombstones, arrived): (_, Vec<Line>) =
+        (Tombstones::of(lines), lines.iter().filter(has_arrived).cloned().collect());
+    let ((alive, dead), (from_elsewhere, _)) = (tombstones.sort_bodies(lines), tombstones.sort_bodies(&arrived));
     let mut problems = Vec::new();
     for (file, seal) in &alive {
         let fault = match files.read(file) {
             Ok(Some(bytes)) if Seal::of(&bytes) == *seal => continue,
             Ok(Some(_)) => "no longer matches its seal".to_owned(),
-            Ok(None) if is_shared(file) => "is missing or has not arrived yet (try `kept sync`)".to_owned(),
+            Ok(None) if from_elsewhere.contains_key(file) => {
+                let message = "has not arrived yet from the machine that wrote it. `kept sync` fetches it.";
+                problems.push(Problem::new(&files.path(file), None, message));
+                continue;
+            }
             Ok(None) => "is missing".to_owned(),
             Err(Error::Io { cause, .. }) => format!("cannot be read ({cause})"),
             Err(error) => return Err(error),

@@ -59,7 +59,10 @@ impl View<'_> {
             _ => ItemType::Document,
         };
         let text = format!("({})", why.unwrap_or("it cannot be read"));
-        Ok(Item { flags: vec![Flag::Unsupported], ..Item::new(item_type, citation, String::new(), text) })
+        Ok(Item {
+            flags: flags([(Flag::Unsupported, why != Support::Elsewhere.unavailable())]),
+            ..Item::new(item_type, citation, String::new(), text)
+        })
     }
 
     /// The items that these name, with the view's notices. What is damaged is left out.
@@ -145,7 +148,7 @@ impl View<'_> {
         let facts = NoteFacts {
             kind: note.kind,
             basis: note.basis,
-            author: entry.first().author(),
+            author: entry.author(),
             attention: entry.attention(),
             attention_reason: self.motion_text(entry.attended.map(|(_, motion)| motion))?,
             recorded: entry.first().at,

@@ -171,3 +171,15 @@ fn forget(world: &World, id: impl ToString) {
     let person = world.person();
     person.forget(&person.preview_forget(Forget::Reference(id.to_string())).unwrap(), true).unwrap();
 }
+
+#[test]
+fn verify_finds_a_catalog_row_that_differs_from_the_ledger() {
+    let world = World::new();
+    let note = world.note("Net 30.", |_| {});
+    world.person().revoke(&[&note], "No longer").unwrap();
+    let catalog = files(&world.path("vault/.cache")).into_iter().find(|file| file.ends_with("catalog.sqlite")).unwrap();
+    let spoil = "update events set json = replace(json, ?, 'n-000000000000') where json like '%revoke%'";
+    rusqlite::Connection::open(catalog).unwrap().execute(spoil, [&note]).unwrap();
+    assert_eq!(world.person().verify().unwrap().problems, []);
+    assert_eq!(world.show(&note).standing, Standing::Revoked);
+}

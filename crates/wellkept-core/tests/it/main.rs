@@ -11,6 +11,7 @@ mod delegation;
 mod forgetting;
 mod hand_edits;
 mod histories;
+mod mending;
 mod promises;
 mod providers;
 mod recall;

@@ -12,7 +12,7 @@ use wellkept_core::*;
 
 use crate::world::{World, citing, files, relating, texts, with};
 
-fn git(folder: &Path, arguments: &[&str]) -> String {
+pub(crate) fn git(folder: &Path, arguments: &[&str]) -> String {
     let mut git = Command::new("git");
     git.env("HOME", folder).args(["-c", "user.name=t", "-c", "user.email=t@localhost"]);
     let output = git.args(arguments).current_dir(folder).output().unwrap();
@@ -20,7 +20,7 @@ fn git(folder: &Path, arguments: &[&str]) -> String {
     String::from_utf8_lossy(&output.stdout).into_owned()
 }
 
-fn team<const N: usize>(own: bool) -> (TempDir, [World; N]) {
+pub(crate) fn team<const N: usize>(own: bool) -> (TempDir, [World; N]) {
     let remote = TempDir::new().unwrap();
     git(remote.path(), &["init", "--bare"]);
     let worlds = [(); N].map(|()| World::new());
@@ -28,17 +28,17 @@ fn team<const N: usize>(own: bool) -> (TempDir, [World; N]) {
     (remote, worlds)
 }
 
-fn join(world: &World, remote: &TempDir, own: bool) {
+pub(crate) fn join(world: &World, remote: &TempDir, own: bool) {
     world.person().share("team", &Remote::new(remote.path().to_str().unwrap(), own)).unwrap();
 }
 
 /// Returns how many receipts were passed.
-fn sync(worlds: &[&World]) -> usize {
+pub(crate) fn sync(worlds: &[&World]) -> usize {
     let outcomes = worlds.iter().flat_map(|world| world.person().sync(None).unwrap());
     outcomes.inspect(|synced| assert_eq!(synced.problems, [])).map(|synced| synced.sent + synced.received).sum()
 }
 
-fn shared(world: &World, text: &str, set: impl FnOnce(&mut Draft)) -> String {
+pub(crate) fn shared(world: &World, text: &str, set: impl FnOnce(&mut Draft)) -> String {
     world.note(text, |draft| (draft.space = Some("team".into()), set(draft)).1)
 }
 
@@ -47,7 +47,7 @@ fn forget(world: &World, note: &str) {
     person.forget(&person.preview_forget(Forget::Reference(note.to_owned())).unwrap(), true).unwrap();
 }
 
-fn state(world: &World) -> BTreeMap<Id, Value> {
+pub(crate) fn state(world: &World) -> BTreeMap<Id, Value> {
     let notes = world.person().list(Listing::Notes, &with(|filter: &mut Filter| filter.all = true)).unwrap().items;
     notes
         .iter()

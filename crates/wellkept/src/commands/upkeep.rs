@@ -71,7 +71,7 @@ pub(crate) struct Verify {
 impl Verify {
     pub(crate) fn run(self, session: &Session) -> Result<()> {
         if self.accept_loss {
-            session.person()?.accept_loss()?;
+            session.notices(&session.person()?.accept_loss()?);
         }
         verify(session)
     }
