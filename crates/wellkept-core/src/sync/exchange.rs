@@ -56,6 +56,7 @@ impl<'a> Exchange<'a> {
     }
 
     fn mended(mut self) -> Result<Self> {
+        self.check_is_this_space()?;
         if mend(self.change.files(), self.checkout, &self.space)? {
             self.change.rebuild()?;
         }
@@ -124,7 +125,6 @@ impl<'a> Exchange<'a> {
     }
 
     fn receive(&mut self) -> Result<()> {
-        self.check_is_this_space()?;
         let files = self.change.files();
         let mut extensions = Vec::new();
         for writer in self.checkout.writers()? {
