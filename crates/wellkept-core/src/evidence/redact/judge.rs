@@ -121,9 +121,7 @@ impl<'a> Name<'a> {
             "token" => ["page", "next", "continuation", "progress"].iter().any(|word| qualifier.ends_with(word)),
             _ => false,
         };
-        let is_our_mark = text[..start].ends_with(MARK);
-        (!is_harmless && !is_our_mark)
-            .then(|| Self { text: name, is_password: cue.starts_with("pass") || cue.starts_with("_p") })
+        (!is_harmless).then(|| Self { text: name, is_password: cue.starts_with("pass") || cue.starts_with("_p") })
     }
 }
 

@@ -50,6 +50,7 @@ fn secrets(text: &str) -> Vec<(Range<usize>, &'static str)> {
     for cue in scanner.find_overlapping_iter(text) {
         let index = rule_of_cue[cue.pattern()];
         if cue.start() >= resume[index]
+            && !is_in_mark(&text[..cue.start()])
             && let Some(candidate) = candidate(index, text, cue.range())
         {
             resume[index] = candidate.end;
@@ -81,6 +82,12 @@ fn candidate(index: usize, text: &str, cue: Range<usize>) -> Option<Range<usize>
     let groups = pattern.captures(&text.as_bytes()[start..text.floor_char_boundary(start + REACH)])?;
     let secret = groups.iter().skip(1).flatten().next().or(groups.get(0))?;
     Some(start + secret.start()..text.ceil_char_boundary(start + secret.end()))
+}
+
+/// The kind that a mark names is no cue, or redacting again would find more.
+fn is_in_mark(before: &str) -> bool {
+    let kind = before.bytes().rev().take(32).take_while(|byte| byte.is_ascii_lowercase() || *byte == b'-').count();
+    before[..before.len() - kind].ends_with(MARK)
 }
 
 /// An escaped line break or a percent-encoded sign ends a word as a real one does.

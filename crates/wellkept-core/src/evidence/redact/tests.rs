@@ -96,6 +96,16 @@ fn redacting_twice_changes_nothing_more() {
 }
 
 #[test]
+fn no_mark_is_a_cue() {
+    for rule in RULES {
+        for after in [": Bearer abcdefg12", r#": "q7Zp2LmX9vRt4KcW""#, "=q7Zp2LmX9vRt4KcW"] {
+            let text = format!("{MARK}{}]{after}", rule.kind);
+            assert_eq!(redact(&text), text);
+        }
+    }
+}
+
+#[test]
 fn ordinary_code_and_prose_are_left_alone() {
     for text in [
         "let token = self.lexer.next_token2();",
