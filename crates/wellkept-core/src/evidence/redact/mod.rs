@@ -22,9 +22,16 @@ const MARK: &str = "[redacted:";
 
 /// How far past its cue a rule looks, which keeps the whole scan linear.
 const REACH: usize = 16 * 1024;
+/// One secret can stand between another and its cue, so a text that held any is scanned again.
+const MOST_PASSES: usize = 8;
 
 /// Borrows exactly when nothing was found. Redacting twice changes nothing more.
 pub(crate) fn redact(text: &str) -> Cow<'_, str> {
+    let passes = std::iter::successors(replace_secrets(text), |clean| replace_secrets(clean));
+    passes.take(MOST_PASSES).last().map_or(Cow::Borrowed(text), Cow::Owned)
+}
+
+fn replace_secrets(text: &str) -> Option<String> {
     let mut clean = String::new();
     let mut done = 0;
     for (secret, kind) in secrets(text) {
@@ -33,7 +40,7 @@ pub(crate) fn redact(text: &str) -> Cow<'_, str> {
         }
         done = done.max(secret.end);
     }
-    if done == 0 { Cow::Borrowed(text) } else { Cow::Owned(clean + &text[done..]) }
+    (done > 0).then(|| clean + &text[done..])
 }
 
 /// In order of position. Where two rules find the same secret, the one that knows its vendor comes first.

@@ -96,6 +96,11 @@ fn redacting_twice_changes_nothing_more() {
 }
 
 #[test]
+fn one_secret_does_not_hide_the_next() {
+    check("mysql PASSWORD=a;b;c1 -ptiger", "mysql PASSWORD=[redacted:secret] -p[redacted:password]");
+}
+
+#[test]
 fn no_mark_is_a_cue() {
     for rule in RULES {
         for after in [": Bearer abcdefg12", r#": "q7Zp2LmX9vRt4KcW""#, "=q7Zp2LmX9vRt4KcW"] {
