@@ -22,9 +22,16 @@ const MARK: &str = "[redacted:";
 
 /// How far past its cue a rule looks, which keeps the whole scan linear.
 const REACH: usize = 16 * 1024;
+/// One secret can stand between another and its cue, so a text that held any is scanned again.
+const MOST_PASSES: usize = 8;
 
 /// Borrows exactly when nothing was found. Redacting twice changes nothing more.
 pub(crate) fn redact(text: &str) -> Cow<'_, str> {
+    let passes = std::iter::successors(replace_secrets(text), |clean| replace_secrets(clean));
+    passes.take(MOST_PASSES).last().map_or(Cow::Borrowed(text), Cow::Owned)
+}
+
+fn replace_secrets(text: &str) -> Option<String> {
     let mut clean = String::new();
     let mut done = 0;
     for (secret, kind) in secrets(text) {
@@ -33,7 +40,7 @@ pub(crate) fn redact(text: &str) -> Cow<'_, str> {
         }
         done = done.max(secret.end);
     }
-    if done == 0 { Cow::Borrowed(text) } else { Cow::Owned(clean + &text[done..]) }
+    (done > 0).then(|| clean + &text[done..])
 }
 
 /// In order of position. Where two rules find the same secret, the one that knows its vendor comes first.
@@ -50,6 +57,7 @@ fn secrets(text: &str) -> Vec<(Range<usize>, &'static str)> {
     for cue in scanner.find_overlapping_iter(text) {
         let index = rule_of_cue[cue.pattern()];
         if cue.start() >= resume[index]
+            && !is_in_mark(&text[..cue.start()])
             && let Some(candidate) = candidate(index, text, cue.range())
         {
             resume[index] = candidate.end;
@@ -81,6 +89,12 @@ fn candidate(index: usize, text: &str, cue: Range<usize>) -> Option<Range<usize>
     let groups = pattern.captures(&text.as_bytes()[start..text.floor_char_boundary(start + REACH)])?;
     let secret = groups.iter().skip(1).flatten().next().or(groups.get(0))?;
     Some(start + secret.start()..text.ceil_char_boundary(start + secret.end()))
+}
+
+/// The kind that a mark names is no cue, or redacting again would find more.
+fn is_in_mark(before: &str) -> bool {
+    let kind = before.bytes().rev().take(32).take_while(|byte| byte.is_ascii_lowercase() || *byte == b'-').count();
+    before[..before.len() - kind].ends_with(MARK)
 }
 
 /// An escaped line break or a percent-encoded sign ends a word as a real one does.
