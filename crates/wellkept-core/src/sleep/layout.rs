@@ -36,7 +36,7 @@ impl View<'_> {
     pub(super) fn filed(&self, space: &Space) -> Result<Vec<&Entry>> {
         let mut notes: Vec<&Entry> = self.entries_in(space.id)?.filter(|entry| entry.is_filed()).collect();
         notes.retain(|entry| self.is_sound(&entry.shelf, entry.seal));
-        notes.sort_by_key(|entry| (entry.note.start(), entry.first().counter));
+        notes.sort_by_cached_key(|entry| (entry.note.start(), entry.first().counter));
         Ok(notes)
     }
 

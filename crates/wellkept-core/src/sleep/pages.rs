@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use rustc_hash::FxHashMap;
+
 use super::binding::{Binding, Leaf, State};
 use super::edits::{line_key, take_in};
 use super::layout::sheets;
@@ -55,7 +57,8 @@ pub(super) fn bind(
 
     let (mut bound, mut batch) = (Bound::default(), Batch::default());
     let leaves = binding.leaves.values().chain(wanted.values().map(|(_, leaf)| leaf));
-    let ours: HashSet<u64> = leaves.flat_map(|leaf| leaf.lines.iter().copied()).collect();
+    let is_edited = present.values().any(|page| !page.is_intact);
+    let ours: HashSet<u64> = leaves.filter(|_| is_edited).flat_map(|leaf| leaf.lines.iter().copied()).collect();
     for (name, page) in present.iter_mut().filter(|(_, page)| !page.is_intact) {
         // The subject may be the very thing that was forgotten.
         page.title.take_if(|_| edited == Edited::Rewritten);
@@ -80,8 +83,10 @@ pub(super) fn bind(
     let mut writes = Vec::new();
     for (name, (text, leaf)) in wanted.into_iter().filter(|(name, _)| !bound.spared.contains(name)) {
         let page = present.get(&name);
-        let text =
-            page.filter(|_| edited == Edited::Spared).and_then(|page| page.with_own_properties(&text)).unwrap_or(text);
+        let text = page
+            .filter(|page| edited == Edited::Spared && page.bytes != text.as_bytes())
+            .and_then(|page| page.with_own_properties(&text))
+            .unwrap_or(text);
         if page.is_none_or(|page| page.bytes != text.as_bytes()) {
             writes.push((path(&name), text.into_bytes()));
         }
@@ -112,13 +117,15 @@ pub(crate) fn finish(change: &Change<'_>) -> Result<()> {
 fn render(view: &View<'_>, space: &Space, binding: &mut Binding) -> Result<BTreeMap<String, (String, Leaf)>> {
     let pen = Pen::new(view, space)?;
     let (sheets, mut narratives) = (sheets(&pen, space, binding)?, std::mem::take(&mut binding.narratives));
-    let mut pages = BTreeMap::new();
+    let (mut pages, mut keys) = (BTreeMap::new(), FxHashMap::<String, u64>::default());
     for sheet in sheets {
         let narrative = narratives.remove(&sheet.name).filter(|narrative| narrative.fits(&sheet));
         let text = sheet
             .render(space, &narrative.as_ref().map(|narrative| narrative.render(&pen, &sheet)).unwrap_or_default());
         binding.narratives.extend(narrative.map(|narrative| (sheet.name.clone(), narrative)));
-        let leaf = Leaf { lines: text.lines().map(line_key).collect(), notes: sheet.notes, awaits: Vec::new() };
+        // A statement is on the page of each of its subjects.
+        let key = |line: &str| *keys.entry(line.to_owned()).or_insert_with(|| line_key(line));
+        let leaf = Leaf { lines: text.lines().map(key).collect(), notes: sheet.notes, awaits: Vec::new() };
         pages.insert(sheet.name, (text, leaf));
     }
     Ok(pages)

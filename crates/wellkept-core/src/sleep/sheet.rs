@@ -1,6 +1,8 @@
 //! One page in the making, and how notes and links are written on it.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
+use std::collections::hash_map::Entry as Slot;
 use std::fmt::Write;
 
 use super::subjects::OPENING_LETTERS;
@@ -79,13 +81,19 @@ pub(super) struct Pen<'a> {
     pub view: &'a View<'a>,
     /// Each note's file, from the folder of pages.
     files: HashMap<Id, String>,
+    /// Each note's words and particulars, which are the same on all the pages that it is on.
+    stated: RefCell<HashMap<Id, String>>,
 }
 
 impl<'a> Pen<'a> {
     pub(super) fn new(view: &'a View<'a>, space: &Space) -> Result<Self> {
         let within = folder(space).trim_end_matches("pages").to_owned();
         let relative = |(id, name): (Id, String)| Some((id, format!("../{}", address(name.strip_prefix(&within)?))));
-        Ok(Self { view, files: working_copy::paths(view.files())?.into_iter().filter_map(relative).collect() })
+        Ok(Self {
+            view,
+            stated: RefCell::default(),
+            files: working_copy::paths(view.files())?.into_iter().filter_map(relative).collect(),
+        })
     }
 
     pub(super) fn section(&self, sheet: &mut Sheet<'_>, heading: &str, notes: &[&Entry]) -> Result<()> {
@@ -97,8 +105,13 @@ impl<'a> Pen<'a> {
 
     fn statement(&self, sheet: &Sheet<'_>, entry: &Entry) -> Result<String> {
         let (note, citation) = (&entry.note, self.citation(sheet, entry.id()));
-        let words = inert(&shorten(&note.text, OPENING_LETTERS));
-        let mut line = format!("{words}{PARTICULARS}{}* {citation}", inert(&self.particulars(entry)?.join(", ")));
+        let mut line = match self.stated.borrow_mut().entry(entry.id()) {
+            Slot::Occupied(stated) => format!("{} {citation}", stated.get()),
+            Slot::Vacant(slot) => {
+                let (words, particulars) = (shorten(&note.text, OPENING_LETTERS), self.particulars(entry)?.join(", "));
+                format!("{} {citation}", slot.insert(format!("{}{PARTICULARS}{}*", inert(&words), inert(&particulars))))
+            }
+        };
         if sheet.kind != PageKind::Recall && sheet.kind != PageKind::Year {
             let reasons = note.details.rationale.iter().map(|why| (BECAUSE, why));
             for (label, words) in reasons.chain(note.details.dissent.iter().map(|dissent| (DISSENT, dissent))) {

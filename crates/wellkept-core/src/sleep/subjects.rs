@@ -50,7 +50,8 @@ pub(super) fn find<'a>(notes: &[&'a Entry], founded: &mut Founded) -> Vec<Subjec
     founded.retain(|key, _| words.contains_key(key));
     let mut homes: Vec<Vec<&str>> = vec![Vec::new(); notes.len()];
     let mut candidates: Vec<(&String, &Word)> = words.iter().collect();
-    candidates.sort_by_key(|(key, word)| (!founded.contains_key(*key), Reverse((word.sign, word.notes.len())), *key));
+    candidates
+        .sort_by_cached_key(|(key, word)| (!founded.contains_key(*key), Reverse((word.sign, word.notes.len())), *key));
     for (key, word) in candidates {
         if founded.contains_key(key) || deserves_page(word, &homes, &words) {
             word.notes.iter().for_each(|note| homes[*note].push(key));

@@ -52,7 +52,10 @@ impl Import {
         });
         spinner.finish_and_clear();
         let imported = imported?;
-        let mut problems: Vec<String> = imported.problems.iter().take(PROBLEMS_SHOWN).map(problem).collect();
+        // What is said of a whole file, such as how many more of its lines were bad, comes before single lines.
+        let mut problems: Vec<_> = imported.problems.iter().collect();
+        problems.sort_by_key(|found| found.line.is_some());
+        let mut problems: Vec<String> = problems.into_iter().take(PROBLEMS_SHOWN).map(problem).collect();
         let more = imported.problems.len() - problems.len();
         problems.extend((more > 0).then(|| format!("And {more} more; --json lists them all.")));
         session.notices(&problems);

@@ -188,5 +188,5 @@ pub(crate) fn contraction(text: &str, start: usize) -> String {
 }
 
 pub(crate) fn is_in(words: &str, word: &str) -> bool {
-    words.split(' ').any(|listed| listed == word)
+    words.as_bytes().split(|byte| *byte == b' ').any(|listed| listed == word.as_bytes())
 }

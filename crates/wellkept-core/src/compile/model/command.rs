@@ -1,7 +1,7 @@
 //! Models that are reached by running a program: Claude Code, Codex, or any filter from a prompt to JSON.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
@@ -103,7 +103,11 @@ fn wait(child: &mut Child, timeout: Duration) -> io::Result<Option<ExitStatus>> 
 }
 
 fn read(path: &Path) -> io::Result<String> {
-    io::read_to_string(File::open(path)?.take(MOST_OUTPUT_BYTES))
+    let file = File::open(path)?;
+    if file.metadata()?.len() > MOST_OUTPUT_BYTES {
+        return Err(io::Error::other("it wrote more than 10 MB"));
+    }
+    io::read_to_string(file)
 }
 
 /// Claude Code prints its failures on standard output, in the field `result`.
