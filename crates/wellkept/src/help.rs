@@ -113,7 +113,9 @@ impl Man {
             let unknown = |name| Usage(format!("there is no command {name:?}. `kept --help` lists them"));
             let page =
                 self.command.map_or(Ok(&kept), |name| kept.find_subcommand(&name).ok_or_else(|| unknown(name)))?;
-            return Ok(clap_mangen::Man::new(page.clone()).render(&mut io::stdout())?);
+            return Ok(clap_mangen::Man::new(page.clone())
+                .source(kept.render_version().trim())
+                .render(&mut io::stdout())?);
         };
         let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
         written.map_err(|cause| anyhow::anyhow!("{}: {cause}. Name a folder that you can write to.", folder.display()))

@@ -98,7 +98,7 @@ impl Session {
 
     pub(crate) fn notices(&self, notices: &[impl AsRef<str>]) {
         for notice in notices {
-            writeln!(io::stderr(), "{}", style(visible(notice.as_ref())).for_stderr().yellow()).ok();
+            writeln!(io::stderr(), "{}", style(fitted(&visible(notice.as_ref()))).for_stderr().yellow()).ok();
         }
     }
 
@@ -146,7 +146,13 @@ pub(crate) fn fitted(text: &str) -> String {
         let (words, margin) = (plain.trim_start(), " ".repeat(plain.len() - plain.trim_start().len()));
         let indent = if words.starts_with('│') { format!("{margin}{} ", style("│").dim()) } else { margin + "  " };
         let options = textwrap::Options::new(width.into()).subsequent_indent(&indent).break_words(false);
-        textwrap::fill(line, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+        // A command is left on one line, to be copied.
+        let is_command = plain.contains(": kept ") && !words.starts_with('│');
+        if is_command {
+            line.to_owned()
+        } else {
+            textwrap::fill(line, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+        }
     };
     text.split('\n').map(fit).collect::<Vec<_>>().join("\n")
 }

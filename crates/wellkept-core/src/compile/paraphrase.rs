@@ -1,4 +1,7 @@
-//! Knows a rejected claim again when it shares no words with its first wording. It needs the sentence encoder.
+//! Knows a rejected claim again when it shares few words with its first wording. It needs the sentence encoder.
+//!
+//! An encoder puts two claims on one topic as close as two wordings of one claim. What tells them apart is whether the
+//! words in which they differ are close too.
 
 use super::candidate::{Bearing, Candidate};
 use super::claim::Claim;
@@ -6,8 +9,9 @@ use super::passes::Run;
 use crate::language::terms::Analyser;
 use crate::{Filter, Id, Result};
 
-/// Sentence encoders put rewordings above this cosine, and sentences that only share a topic below it.
-const SAME_MEANING: f32 = 0.75;
+/// The least cosines, chosen with the English model: between the claims, and between the words in which they differ.
+const SAME_TOPIC: f32 = 0.45;
+const SAME_POINT: f32 = 0.4;
 /// Bounds the time taken, for the rejections and for the candidates alike.
 const MOST_COMPARED: usize = 100;
 
@@ -15,21 +19,45 @@ const MOST_COMPARED: usize = 100;
 pub(super) fn recognise<'c>(run: &Run, candidates: impl Iterator<Item = &'c mut Candidate>) -> Result<()> {
     let candidates: Vec<_> = candidates.filter(|candidate| candidate.bearing.is_none()).take(MOST_COMPARED).collect();
     let rejected = if candidates.is_empty() { Vec::new() } else { latest_rejections(run)? };
+    let Some(model) = (!rejected.is_empty()).then(|| run.kept.vault.model().ok()).flatten() else { return Ok(()) };
     let texts = rejected.iter().map(|(_, text)| text).chain(candidates.iter().map(|candidate| &candidate.text));
-    let texts: Vec<&str> = texts.map(String::as_str).collect();
-    let encoder = (!rejected.is_empty()).then(|| run.kept.vault.model().ok()).flatten().map(|model| model.encoder);
-    let Some(vectors) = encoder.map(|encoder| encoder.embed(&texts)).transpose()? else { return Ok(()) };
+    let vectors = model.encoder.embed(&texts.map(String::as_str).collect::<Vec<_>>())?;
 
     let (mut analyser, (old, new)) = (Analyser::default(), vectors.split_at(rejected.len()));
     for (candidate, vector) in candidates.into_iter().zip(new) {
-        let claim = Claim::of(&candidate.text, &mut analyser);
-        let is_near = |other: &[f32]| vector.iter().zip(other).map(|(a, b)| a * b).sum::<f32>() >= SAME_MEANING;
-        let mut near = rejected.iter().zip(old).filter(|(_, other)| is_near(other)).map(|(rejection, _)| rejection);
-        // An encoder hardly notices a "not" or another number, and either makes it a different claim.
-        let same = near.find(|(_, text)| !claim.departs_from(&Claim::of(text, &mut analyser)));
-        candidate.bearing = same.map(|(id, _)| (Bearing::Repeats, *id));
+        let near = rejected.iter().zip(old).filter(|(_, other)| cosine(vector, other) >= SAME_TOPIC);
+        for ((id, text), _) in near {
+            let Some([mine, theirs]) = differences(&candidate.text, text, &mut analyser) else { continue };
+            if let [mine, theirs] = &model.encoder.embed(&[&mine, &theirs])?[..]
+                && cosine(mine, theirs) >= SAME_POINT
+            {
+                candidate.bearing = Some((Bearing::Repeats, *id));
+                break;
+            }
+        }
     }
     Ok(())
+}
+
+/// The words that each has and the other lacks, if both have some.
+fn differences(new: &str, old: &str, analyser: &mut Analyser) -> Option<[String; 2]> {
+    let (new_claim, old_claim) = (Claim::of(new, analyser), Claim::of(old, analyser));
+    let mut beyond = |text: &str, other: &Claim| {
+        let words = text.split_whitespace().map(|word| word.trim_matches(|letter: char| !letter.is_alphanumeric()));
+        let is_own = |word: &&str| {
+            let word = Claim::of(word, analyser);
+            word.len() > 0 && word.shared(other) == 0
+        };
+        words.filter(is_own).collect::<Vec<_>>().join(" ")
+    };
+    // An encoder hardly notices a "not", or another number or name, and each makes it a different claim.
+    let is_turned = new_claim.departs_from(&old_claim);
+    Some([beyond(new, &old_claim), beyond(old, &new_claim)])
+        .filter(|words| !is_turned && words.iter().all(|words| !words.is_empty()))
+}
+
+fn cosine(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 fn latest_rejections(run: &Run) -> Result<Vec<(Id, String)>> {

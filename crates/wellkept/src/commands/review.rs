@@ -49,7 +49,7 @@ impl Review {
             let is_with_it = |other: &&ReviewItem| other.group == next.group && !skipped.contains(&other.item.id);
             let group: Vec<&ReviewItem> = now.items.iter().filter(is_with_it).collect();
             let heading = style(format!("── {} of {} · {} ──", done + 1, queue.items.len(), inline(&next.group))).dim();
-            writeln!(term, "\n{heading}\n{}", fitted(&renderer.review_item(next)))?;
+            writeln!(term, "\n{}", fitted(&format!("{heading}\n{}", renderer.review_item(next))))?;
             match ask(&person, &mut term, &renderer, &group) {
                 Ok(Move::Decided(found)) => {
                     found.items.iter().try_for_each(|item| writeln!(term, "{} is {}.", item.id, item.standing))?;

@@ -76,17 +76,14 @@ fn the_real_model_finds_a_paraphrase() {
     }
     assert_eq!(json(&["recall", "penguins"])["items"], Value::Array(vec![]));
 
-    let rejected = [
-        "Always write tests before the code.",
-        "Keep the emails to customers brief.",
-        "Never force push to the main branch.",
-    ];
+    let rejected =
+        ["Always write tests before the code.", "Keep the emails to customers brief.", "The office closes in August."];
     for claim in rejected {
         home.run(&["reject", home.json(&["remember", claim, "--propose"])["item"]["id"].as_str().unwrap()]);
     }
     let new = ["From now on, send the invoices to customers on Mondays.", "Always run the linter before the tests."];
     let said = format!(
-        "I prefer short messages when we email clients. From now on the tests are written first, then the implementation. {}",
+        "I prefer short messages when we email clients. Remember that the office is shut for the whole of August. {}",
         new.join(" ")
     );
     feed(
