@@ -45,11 +45,9 @@ pub(super) fn place_all<'c>(
                 }
             }
             let is_last = left.is_empty() || proposer.made.proposals.len() >= room;
-            is_last
-                .then(|| reading(&left))
-                .flatten()
-                .into_iter()
-                .for_each(|act| proposer.batch.act(&Shelf::Private, act));
+            if is_last && let Some(mark) = reading(&left) {
+                proposer.batch.act(&Shelf::Private, mark);
+            }
             Ok((proposer.made, left, is_last))
         };
         let (more, left, is_last) = run.kept.write(plan, |_, planned| Ok(planned))?;
