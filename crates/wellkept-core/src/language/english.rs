@@ -58,21 +58,24 @@ pub(crate) fn regular(word: &str) -> &str {
     BASES.get(word).copied().unwrap_or(word)
 }
 
-/// "Forty-five" as "45", and "9am" as "9 am", so that one number has one spelling.
+/// "Forty-five" as "45", and "9am" as "9 am", so that one number has one spelling. A lone "€" becomes a word.
 pub(crate) fn in_figures(text: &str) -> Cow<'_, str> {
     const UNITS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen \
         sixteen seventeen eighteen nineteen";
     const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
+    const CURRENCIES: [(&str, &str); 3] = [("$", "dollars"), ("€", "euros"), ("£", "pounds")];
     static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
         let (units, tens) = (UNITS.replace(' ', "|"), TENS.replace(' ', "|"));
-        Regex::new(&format!(r"(?i-u)\b(?:({tens})(?:[- ]({units}))?|({units})|(\d+)([ap]m))\b"))
+        Regex::new(&format!(r"(?i-u)\b(?:({tens})(?:[- ]({units}))?|({units})|(\d+)([ap]m))\b|(?u:([$€£]))\B"))
             .expect("the pattern is valid")
     });
     NUMBER.replace_all(text, |found: &Captures<'_>| {
         let place = |words: &str, group| {
             words.split(' ').position(|word| found.get(group).is_some_and(|it| it.as_str().eq_ignore_ascii_case(word)))
         };
+        let currency = found.get(6).and_then(|sign| CURRENCIES.iter().find(|(known, _)| *known == sign.as_str()));
         match found.get(4).zip(found.get(5)) {
+            _ if let Some((_, name)) = currency => format!(" {name}"),
             Some((hour, half)) => format!("{} {}", hour.as_str(), half.as_str()),
             None => (place(TENS, 1).map_or(0, |tens| 20 + 10 * tens)
                 + place(UNITS, 2).or(place(UNITS, 3)).unwrap_or(0))

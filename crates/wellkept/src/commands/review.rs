@@ -46,7 +46,12 @@ impl Review {
             let (waiting, done) = (now.items.len() + now.waiting, skipped.len() + decided.concat().len());
             let next = now.items.iter().find(|next| !skipped.contains(&next.item.id));
             let Some(next) = next.filter(|_| done < queue.items.len()) else { break waiting };
-            let is_with_it = |other: &&ReviewItem| other.group == next.group && !skipped.contains(&other.item.id);
+            // What no longer applies is decided by itself.
+            let is_with_it = |other: &&ReviewItem| {
+                let is_sound = other.obsolete.is_none() && next.obsolete.is_none();
+                other.item.id == next.item.id
+                    || other.group == next.group && is_sound && !skipped.contains(&other.item.id)
+            };
             let group: Vec<&ReviewItem> = now.items.iter().filter(is_with_it).collect();
             let heading = style(format!("── {} of {} · {} ──", done + 1, queue.items.len(), inline(&next.group))).dim();
             writeln!(term, "\n{}", fitted(&format!("{heading}\n{}", renderer.review_item(next))))?;

@@ -138,6 +138,7 @@ mod tests {
             ("I prefer tabs to spaces", "I prefer tabs over spaces", Some(Same)),
             ("Halton pay on forty-five days", "Halton pay on 45 days", Some(Same)),
             ("The freezer runs at -20 degrees", "The freezer runs at 20 degrees", Some(Rival)),
+            ("Halton invoices are in €.", "Halton invoices are in $.", Some(Rival)),
             ("The studio fee is $40", "The studio fee is €40", Some(Rival)),
             ("Paper invoices go out by courier", "Paper invoices go out by post", Some(Rival)),
             ("Never push to main", "Never push to main without a review", Some(Alike)),
