@@ -63,7 +63,9 @@ pub(super) fn beside_conversations(record: &Value) -> Option<Stop> {
     let has = |names: [&str; 2]| names.iter().all(|name| record[name].is_string());
     let left_out = |what: &str, remedy: &str| Stop::Unreadable(format!("exported {what} are not imported. {remedy}"));
     if has(["citation", "standing"]) && record["type"] == "note" {
-        Some(left_out("notes", "To restore them, use a copy of the vault's folder."))
+        let remedy = "Nor are spaces, so conversations from a closed one may now be open to agents. \
+                      To restore both, use a copy of the vault's folder.";
+        Some(left_out("notes", remedy))
     } else if has(["citation", "file"]) {
         Some(left_out("documents", "Keep the folder `documents` with `kept add`."))
     } else {
