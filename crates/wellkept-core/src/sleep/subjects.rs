@@ -13,7 +13,7 @@ use crate::{Kind, Standing};
 
 /// What a note is about shows in its opening.
 pub(super) const OPENING_LETTERS: usize = 1000;
-/// A page longer than this does not count as a home for its notes, so finer subjects form beside it.
+/// Beside a page longer than this, finer subjects may form.
 const READABLE_PAGE: usize = 40;
 
 /// The name of each subject that has been founded, by its terms.
@@ -79,7 +79,11 @@ pub(super) fn find<'a>(notes: &[&'a Entry], founded: &mut Founded) -> Vec<Subjec
 /// Founding a subject only ever makes others less deserving, so a second pass founds none.
 fn deserves_page(word: &Word, homes: &[Vec<&str>], words: &FxHashMap<String, Word>) -> bool {
     let size = word.notes.len();
-    let is_homeless = |note: &&usize| homes[**note].iter().all(|home| words[*home].notes.len() > READABLE_PAGE);
+    let is_finer = |home: &&str| size <= READABLE_PAGE && words[*home].notes.len() > READABLE_PAGE;
+    // Were fewer than half enough, each common word of a large space would get a page of notes that are filed already.
+    let houses = |least: usize| {
+        word.notes.iter().filter(|note| homes[**note].iter().all(is_finer)).count() >= least.max(size / 2)
+    };
     // "Halton" and "Ltd" are one subject if nearly the same notes have both.
     let is_double = || {
         let covers = |home: &&str| word.notes.iter().all(|note| homes[*note].contains(home));
@@ -90,8 +94,8 @@ fn deserves_page(word: &Word, homes: &[Vec<&str>], words: &FxHashMap<String, Wor
         Sign::Stated => true,
         _ if size < 2 || is_double() => false,
         Sign::Capitalised => true,
-        Sign::Leads => word.notes.iter().filter(is_homeless).count() >= 2,
-        Sign::None => !is_everywhere && word.notes.iter().filter(is_homeless).count() >= 3,
+        Sign::Leads => houses(2),
+        Sign::None => !is_everywhere && houses(3),
     }
 }
 

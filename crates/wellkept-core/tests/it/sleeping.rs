@@ -99,6 +99,17 @@ fn subjects_emerge_and_stay_and_every_link_leads_somewhere() {
 }
 
 #[test]
+fn a_word_founds_no_subject_if_most_of_its_notes_are_filed_already() {
+    let world = World::new();
+    world.fill(&(0..45).map(|n| format!("{n} went to Halton by barge.")).collect::<Vec<_>>());
+    world.fill(&(0..45).map(|n| format!("{n} went to Brindle by barge.")).collect::<Vec<_>>());
+    world.fill(&(0..99).map(|n| format!("{n} went to Corvo.")).collect::<Vec<_>>());
+    world.fill(&(0..3).map(|n| format!("{n} went to Corvo by tram.")).collect::<Vec<_>>());
+    world.sleep();
+    assert_eq!(world.subjects(), ["Brindle", "Corvo", "Halton", "Tram"]);
+}
+
+#[test]
 fn a_pass_over_unchanged_notes_changes_no_byte() {
     let mut world = World::new();
     world.fill(&STUDIO);

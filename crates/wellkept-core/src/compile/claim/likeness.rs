@@ -30,8 +30,10 @@ impl Likeness {
 impl Claim {
     /// `None` if they are about different things.
     pub(crate) fn likeness(&self, other: &Self) -> Option<Likeness> {
-        let shared = self.asserted().filter(|(term, _)| other.asserts(term).is_some()).count();
-        if 200 * shared / (self.asserted().count() + other.asserted().count()).max(1) < 60 {
+        let ((count, bits), (other_count, other_bits)) = (self.outline, other.outline);
+        let is_few = |shared: usize| 200 * shared / (count + other_count).max(1) < 60;
+        let shared_at_most = count - (bits & !other_bits).count_ones() as usize;
+        if is_few(shared_at_most) || is_few(self.asserted().filter(|(term, _)| other.asserts(term).is_some()).count()) {
             return None;
         }
         let (mine, theirs) = (self.beyond(other), other.beyond(self));
@@ -86,10 +88,6 @@ impl Claim {
     fn place_of(&self, (term, word): &(Term, Word)) -> Option<&'static str> {
         word.governor
             .filter(|governor| word.is_number || self.last == Some(*term) && is_in("at by in on with", governor))
-    }
-
-    fn asserted(&self) -> impl Iterator<Item = (&Term, &Word)> {
-        self.words.iter().filter(|(_, word)| !word.is_reason)
     }
 
     fn asserts(&self, term: &Term) -> Option<&Word> {

@@ -63,6 +63,8 @@ pub(crate) struct Claim {
     last: Option<Term>,
     /// For each side of the [`POLES`], a bit for each pair whose word it has.
     poles: [u16; 2],
+    /// How many words it asserts, and a bit for each, by which most unlike claims are told without reading their words.
+    outline: (usize, u128),
 }
 
 /// Where the reading of a sentence has got to.
@@ -118,6 +120,7 @@ impl Claim {
         });
         // "Off" is a state, while an "on" beside it is only a preposition.
         claim.poles[0] &= !(claim.poles[1] & 1);
+        claim.outline = claim.asserted().fold((0, 0), |(count, bits), (term, _)| (count + 1, bits | 1 << (term % 128)));
         claim
     }
 
@@ -151,6 +154,10 @@ impl Claim {
 
     pub(crate) fn len(&self) -> usize {
         self.words.len()
+    }
+
+    fn asserted(&self) -> impl Iterator<Item = (&Term, &Word)> {
+        self.words.iter().filter(|(_, word)| !word.is_reason)
     }
 
     pub(crate) fn terms(&self) -> impl Iterator<Item = &Term> {
