@@ -52,7 +52,7 @@ impl<'a> Sheet<'a> {
             pieces: Vec::new(),
             left: BTreeMap::new(),
         };
-        sheet.used = estimate_tokens(&sheet.head) + estimate_tokens(&sheet.foot(&[]));
+        sheet.used = estimate_tokens(&sheet.head) + estimate_tokens(&sheet.foot(&[], true));
         sheet
     }
 
@@ -205,7 +205,7 @@ impl<'a> Sheet<'a> {
         let mut seen = HashSet::new();
         let items = pieces.iter().flat_map(|piece| &piece.written.items);
         brief.items = items.filter(|item| seen.insert(key(item.citation))).cloned().collect();
-        brief.text += &self.foot(&brief.omitted);
+        brief.text += &self.foot(&brief.omitted, brief.text.contains('…'));
         brief.tokens = estimate_tokens(&brief.text);
         (brief.reenter_when, brief.notices) = (self.reenter_when(), self.view.notices());
         brief.explanation = if explain { self.explanation() } else { Vec::new() };
@@ -231,7 +231,7 @@ impl<'a> Sheet<'a> {
         counts.into_iter().map(omitted).chain(self.beyond.clone()).collect()
     }
 
-    fn foot(&self, omitted: &[Omitted]) -> String {
+    fn foot(&self, omitted: &[Omitted], has_cuts: bool) -> String {
         if self.budget < TERSE_BELOW {
             let (open, rest): (Vec<_>, Vec<_>) = omitted.iter().partition(|omitted| omitted.kind == OBLIGATION);
             let open: String = open.iter().map(|open| format!("{}, ", counted(open.count, OBLIGATION))).collect();
@@ -245,9 +245,8 @@ impl<'a> Sheet<'a> {
         });
         let left = if omitted.is_empty() { "nothing".to_owned() } else { groups.collect::<Vec<_>>().join("; ") };
         let when = self.reenter_when().join(", ");
-        format!(
-            "## Beyond this brief\nLeft out: {left}.\n… marks a cut. Open the source (kept show CITATION) {when}.\n"
-        )
+        let legend = if has_cuts { "… marks a cut. " } else { "" };
+        format!("## Beyond this brief\nLeft out: {left}.\n{legend}Open the source (kept show CITATION) {when}.\n")
     }
 
     fn reenter_when(&self) -> Vec<String> {

@@ -74,6 +74,7 @@ fn the_token_estimate_is_never_far_under_a_real_tokenizer() {
 #[test]
 fn what_is_shortened_says_so() {
     let world = World::new();
+    assert!(!context(&world, "late invoice", |_| {}).text.contains("marks a cut"));
     let said: Vec<_> =
         (0..80).map(|n| format!("Invoice {n} went out late. {}", "The ledger was checked. ".repeat(n % 30))).collect();
     world.talk("c", &said.iter().map(String::as_str).collect::<Vec<_>>());
@@ -85,6 +86,7 @@ fn what_is_shortened_says_so() {
         for item in &brief.items {
             assert!(brief.text.contains(&format!("- evidence 2026-03-10 {}", item.citation)));
             assert_eq!(item.whole_length.is_some(), item.text.contains('…'));
+            assert!(budget < 900 || item.whole_length.is_none() || brief.text.contains("… marks a cut"));
         }
     }
     let too_small = world.person().context(&with(|ask: &mut Ask| (ask.purpose, ask.budget) = ("x".into(), Some(5))));
