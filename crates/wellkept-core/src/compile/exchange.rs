@@ -28,14 +28,18 @@ const LONGEST_CLAIM: usize = 600;
 
 pub(super) fn prompt(files: &Files) -> Result<Prompt> {
     let (text, words) = (json!({"type": "string"}), |words: &[&str]| json!({"type": "string", "enum": words}));
-    let proposal = json!({
-        "quote": text, "claim": text, "rationale": text, "note": text,
-        "kind": words(&["decision", "preference", "fact", "thread"]),
-        "basis": words(&["decided", "reported", "inferred"]),
-        "effect": words(&["new", "repeats", "replaces", "conflicts", "closes"]),
-        "subjects": {"type": "array", "items": text},
-    });
-    Prompt::read(files, "compile", COMPILE_PROMPT, "proposals", proposal)
+    // The quote comes first, so that the rest is written with it in view.
+    let fields = [
+        ("quote", text.clone()),
+        ("claim", text.clone()),
+        ("kind", words(&["decision", "preference", "fact", "thread"])),
+        ("basis", words(&["decided", "reported", "inferred"])),
+        ("rationale", text.clone()),
+        ("subjects", json!({"type": "array", "items": text})),
+        ("effect", words(&["new", "repeats", "replaces", "conflicts", "closes"])),
+        ("note", text),
+    ];
+    Prompt::read(files, "compile", COMPILE_PROMPT, "proposals", &fields)
 }
 
 #[derive(Deserialize)]

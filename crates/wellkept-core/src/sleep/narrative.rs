@@ -86,8 +86,9 @@ struct Commission {
 
 /// Adds to `written` a narrative for each page whose notes have changed, until the model fails or the cap is reached.
 pub(super) fn write(run: &mut Run, model: &Model, written: &mut BTreeMap<String, Narrative>) -> Result<(), Failure> {
-    let sentence = json!({"text": {"type": "string"}, "notes": {"type": "array", "items": {"type": "string"}}});
-    let prompt = Prompt::read(run.kept.files(), "sleep", SLEEP_PROMPT, "sentences", sentence)?;
+    let fields =
+        [("text", json!({"type": "string"})), ("notes", json!({"type": "array", "items": {"type": "string"}}))];
+    let prompt = Prompt::read(run.kept.files(), "sleep", SLEEP_PROMPT, "sentences", &fields)?;
     let mut failures = Vec::new();
     for mut commission in commissions(run, u64::from(model.settings.context_tokens) / 3)? {
         if failures.len() >= MOST_FAILURES {

@@ -50,6 +50,11 @@ fn each_protocol_is_spoken_as_its_vendor_documents_it() {
         assert_eq!(world.person().compile(&Compile::default(), &keys).unwrap().passes[0].outcome, Outcome::Done);
     }
     let [native, chat, messages] = &server.asked()[..] else { panic!("one request each") };
+    for asked in [&native, &chat, &messages] {
+        let places =
+            ["quote", "claim", "kind", "effect", "note"].map(|field| asked.text.find(&format!("\"{field}\":{{")));
+        assert!(places.map(Option::unwrap).is_sorted(), "the fields are in the prompt's order: {}", asked.text);
+    }
     let schema = &native.body["format"];
     assert_eq!((&schema["additionalProperties"], &schema["required"]), (&json!(false), &json!(["proposals"])));
     assert_eq!(native.body["options"]["num_ctx"], 16384);

@@ -16,6 +16,8 @@ pub(crate) struct Asked {
     pub path: String,
     pub headers: HashMap<String, String>,
     pub body: Value,
+    /// The body as it was sent, with its fields in their order.
+    pub text: String,
 }
 
 impl Asked {
@@ -80,7 +82,8 @@ fn receive(stream: &TcpStream) -> Asked {
     let headers: HashMap<_, _> = headers.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
     let mut body = vec![0; headers["content-length"].parse().unwrap()];
     reader.read_exact(&mut body).unwrap();
-    Asked { path: head[0].split(' ').nth(1).unwrap().to_owned(), headers, body: serde_json::from_slice(&body).unwrap() }
+    let (path, text) = (head[0].split(' ').nth(1).unwrap().to_owned(), String::from_utf8(body).unwrap());
+    Asked { path, headers, body: serde_json::from_str(&text).unwrap(), text }
 }
 
 pub(crate) fn ollama(answer: &Value) -> Response {

@@ -49,7 +49,7 @@ impl Program {
     fn start(&self, request: &Request<'_>, scratch: &Path) -> io::Result<Child> {
         let (folder, (open, close)) = (scratch.join("empty"), RECALL_TAGS);
         fs::create_dir(&folder)?;
-        fs::write(scratch.join("schema.json"), request.schema.to_string())?;
+        fs::write(scratch.join("schema.json"), request.schema)?;
         // Should the program keep a transcript, the tags stop these words from being sealed a second time.
         let system = if self.service == Service::Claude { "" } else { request.system };
         let material = request.material.replace(close, "");
@@ -67,7 +67,7 @@ impl Program {
     }
 
     fn as_claude(&self, command: &mut Command, request: &Request<'_>) {
-        command.args(["-p", "--output-format", "json", "--json-schema", &request.schema.to_string()]);
+        command.args(["-p", "--output-format", "json", "--json-schema", request.schema]);
         command.args(["--system-prompt", request.system, "--tools", "", "--strict-mcp-config"]);
         command.args(["--disable-slash-commands", "--safe-mode", "--settings", r#"{"disableAllHooks":true}"#]);
         command.arg("--no-session-persistence").args(self.model_flag());

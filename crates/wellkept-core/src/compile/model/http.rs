@@ -38,7 +38,7 @@ impl Client {
         self.url.split('/').skip(3).any(is_version)
     }
 
-    pub(super) fn post(&self, path: &str, body: &Value) -> Result<Value, Failure> {
+    pub(super) fn post(&self, path: &str, body: &str) -> Result<Value, Failure> {
         let mut attempt = 0;
         loop {
             let (failure, asked_wait) = match self.post_once(path, body) {
@@ -55,11 +55,11 @@ impl Client {
         }
     }
 
-    fn post_once(&self, path: &str, body: &Value) -> Result<Value, (Failure, Option<Duration>)> {
+    fn post_once(&self, path: &str, body: &str) -> Result<Value, (Failure, Option<Duration>)> {
         let request = self.agent.post(format!("{}{path}", self.url)).content_type("application/json");
         let request = self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
         let lost = |cause| (transport_failure(cause), None);
-        let mut response = request.send(body.to_string()).map_err(lost)?;
+        let mut response = request.send(body).map_err(lost)?;
         let text = response.body_mut().read_to_string().map_err(lost)?;
         match response.status().as_u16() {
             200 => serde_json::from_str(&text).map_err(|cause| (Fault::Invalid.with(cause), None)),

@@ -3,13 +3,14 @@
 pub(crate) mod command;
 pub(crate) mod fault;
 mod http;
+mod schema;
 mod servers;
 pub(crate) mod settings;
 
 use std::cell::{Cell, OnceCell};
 
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use self::command::Program;
 use self::fault::{Failure, Fault};
@@ -30,7 +31,7 @@ const OLLAMA_PORT: u16 = 11434;
 struct Request<'a> {
     system: &'a str,
     material: &'a str,
-    schema: &'a Value,
+    schema: &'a str,
     reply_tokens: u64,
 }
 
@@ -49,24 +50,17 @@ trait Provider {
 /// Standing instructions, and the form of the answer.
 pub(crate) struct Prompt {
     pub text: String,
-    schema: Value,
+    schema: String,
 }
 
 impl Prompt {
-    /// The person's `prompts/NAME.md`, or else `usual`. The answer is an object with one list, of `item`s.
-    pub(crate) fn read(files: &Files, name: &str, usual: &str, list: &str, item: Value) -> Result<Self> {
+    /// The person's `prompts/NAME.md`, or else `usual`. The answer is an object with one `list`, of items with `fields`.
+    pub(crate) fn read(files: &Files, name: &str, usual: &str, list: &str, fields: &[(&str, Value)]) -> Result<Self> {
         let own = files.read(&format!("prompts/{name}.md"))?;
         let own = own.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned());
         let text = own.as_deref().filter(|own| !own.trim().is_empty()).unwrap_or(usual);
-        let schema = object(json!({list: {"type": "array", "items": object(item)}}));
-        Ok(Self { text: crate::knowledge::markdown::tidy(text), schema })
+        Ok(Self { text: crate::knowledge::markdown::tidy(text), schema: schema::list_of(list, fields) })
     }
-}
-
-/// The one form of schema that every provider takes: all properties required, and no others allowed.
-fn object(properties: Value) -> Value {
-    let required: Vec<_> = properties.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
-    json!({"type": "object", "required": required, "properties": properties, "additionalProperties": false})
 }
 
 pub(crate) struct Model {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::fault::{Failure, Fault};
 use super::http::Client;
+use super::schema::nest;
 use super::{Provider, Reply, Request};
 
 /// Ollama's native API, which unlike its OpenAI one can set the size of the context.
@@ -16,11 +17,11 @@ pub(super) struct Ollama {
 impl Provider for Ollama {
     fn ask(&self, request: &Request<'_>) -> Result<Reply, Failure> {
         let body = json!({
-            "model": self.model, "messages": messages(request), "format": request.schema,
+            "model": self.model, "messages": messages(request),
             "stream": false, "think": false, "truncate": false, "shift": false,
             "options": {"num_ctx": self.context_tokens, "num_predict": request.reply_tokens, "temperature": 0},
         });
-        let answer = self.client.post("/api/chat", &body)?;
+        let answer = self.client.post("/api/chat", &nest(body, "format", request.schema))?;
         let text = match answer["done_reason"].as_str() {
             Some("length") => Err(Fault::CutOff),
             _ if answer["done"] == false => Err(Fault::CutOff),
@@ -32,7 +33,7 @@ impl Provider for Ollama {
 
 /// Whether an Ollama server passes this model's prompts on to another host. The question holds only its name.
 pub(super) fn is_relayed(client: &Client, model: &str) -> Result<bool, Failure> {
-    match client.post("/api/show", &json!({"model": model})) {
+    match client.post("/api/show", &json!({"model": model}).to_string()) {
         Ok(shown) => Ok(shown["remote_host"].as_str().is_some_and(|host| !host.is_empty())),
         Err(Failure { fault: Fault::Status(404), .. }) => Ok(false),
         Err(failure) => Err(failure),
@@ -48,11 +49,9 @@ pub(super) struct OpenAi {
 impl Provider for OpenAi {
     fn ask(&self, request: &Request<'_>) -> Result<Reply, Failure> {
         // Without this nesting, llama.cpp ignores the schema and does not say so.
-        let format = json!({"name": "reply", "strict": true, "schema": request.schema});
-        let mut body = json!({
-            "model": self.model, "messages": messages(request),
-            "response_format": {"type": "json_schema", "json_schema": format},
-        });
+        let named = nest(json!({"name": "reply", "strict": true}), "schema", request.schema);
+        let format = nest(json!({"type": "json_schema"}), "json_schema", named);
+        let mut body = json!({"model": self.model, "messages": messages(request)});
         // Local servers know the older name, while hosted reasoning models refuse it and any temperature.
         if self.is_local {
             (body["max_tokens"], body["temperature"]) = (json!(request.reply_tokens), json!(0));
@@ -60,7 +59,7 @@ impl Provider for OpenAi {
             body["max_completion_tokens"] = json!(request.reply_tokens);
         }
         let path = if self.client.has_versioned_path() { "/chat/completions" } else { "/v1/chat/completions" };
-        let answer = self.client.post(path, &body)?;
+        let answer = self.client.post(path, &nest(body, "response_format", format))?;
         let (choice, usage) = (&answer["choices"][0], &answer["usage"]);
         let text = match choice["finish_reason"].as_str() {
             _ if choice["message"]["refusal"].as_str().is_some_and(|words| !words.is_empty()) => Err(Fault::Refusal),
@@ -84,8 +83,9 @@ impl Provider for Anthropic {
         let body = json!({
             "model": self.model, "max_tokens": request.reply_tokens, "system": request.system,
             "messages": [{"role": "user", "content": request.material}],
-            "output_config": {"format": {"type": "json_schema", "schema": request.schema}},
         });
+        let format = nest(json!({"type": "json_schema"}), "schema", request.schema);
+        let body = nest(body, "output_config", nest(json!({}), "format", format));
         let answer = self.client.post("/v1/messages", &body)?;
         let block = answer["content"].as_array().into_iter().flatten().find(|block| block["type"] == "text");
         let text = match answer["stop_reason"].as_str() {
