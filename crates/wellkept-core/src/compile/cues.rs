@@ -27,6 +27,7 @@ pub(super) const CUES: &[(Kind, i32, &str)] = &[
     (Preference, 24, r"\b(add|put|note|write|save|record|document|update|keep|store)\b.{0,50}\b((claude|agents?|gemini)\.md|your (\w+ ){0,2}(instructions|memory|rules)|(in|to) memory|adr)\b"),
     (Preference, 17, r"\b((for|in) (the )?future|(all|and|for|every) future|future (sessions?|ones|agents?)|next time)\b"),
     (Preference, 12, r"^(whenever|every time|any ?time) (you|we)\b"),
+    (Preference, 24, r"^(whenever|every time|any ?time) i (ask|say|tell|give)\b"),
     (Preference, 14, r"\b((each|every|any) ?time (you|we)|whenever (you|we|i)|(every|each) (turn|commit|feature|release|change|phase|pr|prompt|task|response)|as (you|we) go|in all cases|at all times)\b"),
     (Preference, 12, r"\b(should|must) (always|never)\b"),
     (Preference, 12, r"\b(always|never)\b"),

@@ -205,6 +205,7 @@ mod tests {
             (Kind::Decision, "We deploy from tags because the auditors ask for it."),
             (Kind::Preference, "Let's always put the fixtures beside their tests."),
             (Kind::Preference, "When you touch the schema, always write a migration."),
+            (Kind::Preference, "Whenever I ask for a total, give it with and without tax."),
             (Kind::Preference, "New rule: every invoice names its purchase order."),
             (Kind::Fact, "The end goal is a ledger that an auditor can read alone."),
             (Kind::Decision, "Drop the fax gateway and its queue entirely."),
