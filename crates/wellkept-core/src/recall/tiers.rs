@@ -18,7 +18,7 @@ vocabulary! {
     pub(crate) enum Tier {
         /// The earliest accepted instructions and preferences. Nothing displaces one but the person.
         Core,
-        /// The weightiest and most used of the rest.
+        /// The weightiest and most used of those that are older than a week.
         Proven,
         /// What is open, and then what is next in weight.
         Current,
@@ -62,9 +62,12 @@ impl View<'_> {
         let mut weighed: Vec<(f32, &Entry)> = rest.into_iter().rev().map(weigh).collect::<Result<_>>()?;
         weighed.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut rest: Vec<&Entry> = weighed.into_iter().map(|(_, entry)| entry).collect();
-        fill(&mut rest, Tier::New, TIER, &|entry| self.now.duration_since(entry.first().at) < WEEK);
+        let is_new = |entry: &Entry| self.now.duration_since(entry.first().at) < WEEK;
+        fill(&mut rest, Tier::New, TIER, &is_new);
         fill(&mut rest, Tier::Current, TIER, &|entry| is_accepted(entry) && entry.note.kind.can_close());
-        fill(&mut rest, Tier::Proven, TIER, &|entry| is_accepted(entry) && !entry.note.kind.can_close());
+        fill(&mut rest, Tier::Proven, TIER, &|entry| {
+            is_accepted(entry) && !entry.note.kind.can_close() && !is_new(entry)
+        });
         fill(&mut rest, Tier::Current, TIER, &is_accepted);
         index.sort_by_key(|(tier, _)| *tier);
         Ok(index)

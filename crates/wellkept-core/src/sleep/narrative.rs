@@ -33,6 +33,9 @@ pub(super) struct Narrative {
     /// A fingerprint of what the model was to be shown.
     from: u64,
     sentences: Vec<(String, Vec<Id>)>,
+    /// The model gave no usable answer. Only a pass by hand pays for another try.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    failed: bool,
 }
 
 impl Narrative {
@@ -89,10 +92,10 @@ pub(super) fn write(run: &mut Run, model: &Model, written: &mut BTreeMap<String,
     let fields =
         [("text", json!({"type": "string"})), ("notes", json!({"type": "array", "items": {"type": "string"}}))];
     let prompt = Prompt::read(run.kept.files(), "sleep", SLEEP_PROMPT, "sentences", &fields)?;
-    let mut failures = Vec::new();
+    let (mut failures, mut has_answered) = (Vec::new(), false);
     for mut commission in commissions(run, u64::from(model.settings.context_tokens) / 3)? {
         if failures.len() >= MOST_FAILURES {
-            return Err(failures.remove(0));
+            break;
         }
         // A pass can last for minutes, in which the person may forget a note or move it.
         let view = run.kept.view(&Filter::default())?;
@@ -105,22 +108,25 @@ pub(super) fn write(run: &mut Run, model: &Model, written: &mut BTreeMap<String,
                 Err(failure) if failure.fault.is_of_size() && commission.notes.len() > 2 => {
                     commission.notes.truncate(commission.notes.len() / 2)
                 }
-                // The page goes without, so that it holds up no other and is not paid for again.
+                // The page goes without, so that it holds up no other.
                 Err(failure) if failure.fault.is_of_content() => {
                     run.report.notices.push(format!("The page {} has no summary: {failure}", commission.page));
-                    written.insert(commission.page.clone(), commission.check(Answer { sentences: Vec::new() }));
+                    let empty = Narrative { from: commission.from, sentences: Vec::new(), failed: true };
+                    written.insert(commission.page.clone(), empty);
                     failures.push(failure);
                     break;
                 }
                 answer => {
                     failures.clear();
+                    has_answered = true;
                     written.insert(commission.page.clone(), commission.check(answer?));
                     break;
                 }
             }
         }
     }
-    Ok(())
+    let is_at_fault = !has_answered || failures.len() >= MOST_FAILURES;
+    failures.pop().filter(|_| is_at_fault).map_or(Ok(()), Err)
 }
 
 fn commissions(run: &Run, budget: u64) -> Result<Vec<Commission>> {
@@ -128,7 +134,8 @@ fn commissions(run: &Run, budget: u64) -> Result<Vec<Commission>> {
         let (pen, mut binding) = (Pen::new(view, &run.space)?, Binding::read(view.files(), &run.space)?);
         let mut sheets = sheets(&pen, &run.space, &mut binding)?;
         sheets.retain(|sheet| {
-            sheet.sources.len() > 1 && !binding.narratives.get(&sheet.name).is_some_and(|old| old.fits(sheet))
+            let stands = |old: &Narrative| old.fits(sheet) && (run.tally.pass.unattended || !old.failed);
+            sheet.sources.len() > 1 && !binding.narratives.get(&sheet.name).is_some_and(stands)
         });
         let commission = |sheet: &Sheet<'_>| {
             let mut total = 0;
@@ -182,6 +189,6 @@ impl Commission {
             }
         }
         kept.truncate(MOST_SENTENCES);
-        Narrative { from: self.from, sentences: kept }
+        Narrative { from: self.from, sentences: kept, failed: false }
     }
 }

@@ -164,6 +164,18 @@ fn the_core_is_never_evicted_and_use_moves_an_entry_up() {
 }
 
 #[test]
+fn nothing_is_proven_in_its_first_week() {
+    let mut world = World::new();
+    world.person().remember_all(&(0..18).map(|n| Draft::new(&format!("fact{n}"))).collect::<Vec<_>>()).unwrap();
+    world.sleep();
+    assert!(!world.page("recall.md").contains("## Proven") && world.page("recall.md").contains("## Current"));
+    world.now = march(20);
+    world.note("Fresh clay came.", |_| {});
+    world.sleep();
+    assert!(world.page("recall.md").contains("## Proven"));
+}
+
+#[test]
 fn tidying_is_proposed_once_and_spares_reasons_dissent_and_contrary_evidence() {
     let world = World::new();
     let notes = world.fill(&["Clay is stored damp.", "Store clay damp."]);
@@ -503,4 +515,22 @@ fn one_conversation_that_the_model_fails_on_does_not_stop_unattended_work() {
     }
     assert_eq!((server.asked().len(), &world.person().schedules().unwrap()[0].stopped), (2, &vec![]));
     assert!(world.compile().passes[0].failure.as_ref().unwrap().contains("stays unread"));
+}
+
+#[test]
+fn a_sleep_without_one_usable_answer_fails_and_a_pass_by_hand_asks_again() {
+    let mut world = World::new();
+    world.set_upkeep(|upkeep| (upkeep.unattended_model, upkeep.waiting_notes) = (true, 1));
+    world.use_server("ollama", &Server::answering(json!("not what was asked for")), "");
+    world.note("Quokka want crates.", |_| {});
+    for text in ["Quokka pay late.", "Quokka order in spring.", "Quokka collect at noon."] {
+        world.note(text, |_| {});
+        world.wait(60);
+        assert!(matches!(world.run_due()[..], [(Job::Sleep, Outcome::Failed(_))]));
+    }
+    assert_eq!(world.person().schedules().unwrap()[0].stopped, [Job::Sleep]);
+    let sentence = json!({"text": "Quokka want crates.", "notes": ["N1", "N2", "N3", "N4"]});
+    world.use_server("ollama", &Server::answering(json!({"sentences": [sentence]})), "");
+    world.sleep();
+    assert!(world.page("subjects/quokka.md").contains("> Quokka want crates."));
 }
