@@ -8,7 +8,8 @@ use jiff::Timestamp;
 
 use super::candidate::{Candidate, Made};
 use super::claim::Likeness;
-use super::extractor::{as_note, retracts, settlements, statements};
+use super::extractor::change::retracts;
+use super::extractor::{as_note, settlements, statements};
 use super::known::{Held, Known};
 use super::passes::{Outcome, Run};
 use super::propose::place_all;
@@ -51,13 +52,15 @@ fn survey(view: &View<'_>, run: &Run, since: Option<Timestamp>) -> Result<Option
     }
     let (mut segments, mut finds, mut analyser) = (Vec::new(), Vec::new(), Analyser::default());
     for unread in unread {
+        let mut next_turn = String::new();
         for (placed, through) in unread.segments.iter().rev() {
             let Some(speech) = view.speech(placed, *through)? else { continue };
             segments.push(placed.seal);
             for said in speech.iter().rev().filter(|said| said.by_person) {
                 let find = |range, kind, score| Find::new(said, range, kind, unread.conversation.project, score);
-                let stated = statements(&said.text, &mut analyser).into_iter().rev();
-                finds.extend(stated.map(|found| find(found.range, found.kind, Some(found.score))));
+                let stated = statements(&said.text, &next_turn, &mut analyser);
+                next_turn.clone_from(&said.text);
+                finds.extend(stated.into_iter().rev().map(|found| find(found.range, found.kind, Some(found.score))));
                 finds.extend(settlements(&said.text).into_iter().map(|range| find(range, Kind::Fact, None)));
             }
         }

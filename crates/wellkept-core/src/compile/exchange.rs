@@ -12,6 +12,7 @@ use super::known::Known;
 use super::model::{Prompt, tokens};
 use super::prose::own_lines;
 use super::script::Script;
+use crate::evidence::project::Project;
 use crate::knowledge::entry::Entry;
 use crate::knowledge::space::Space;
 use crate::language::terms::Analyser;
@@ -65,6 +66,8 @@ pub(super) struct Exchange {
     notes: Vec<Id>,
     passages: Range<usize>,
     project: Option<Id>,
+    /// What a claim may draw on to make sense alone: the person's own prose, the date and the project's name.
+    familiar: String,
 }
 
 impl Exchange {
@@ -77,8 +80,13 @@ impl Exchange {
         project: Option<Id>,
         budget: u64,
     ) -> Result<Self> {
-        let mut exchange =
-            Self { material: String::new(), notes: Vec::new(), passages: Script::with_context(piece), project };
+        let mut exchange = Self {
+            material: String::new(),
+            notes: Vec::new(),
+            passages: Script::with_context(piece),
+            project,
+            familiar: String::new(),
+        };
         let about = shorten(&format!("{} {}", space.purpose, space.guidance), 1200);
         exchange.material = format!("<space>{}</space>\n", escaped(about.trim()));
 
@@ -98,7 +106,7 @@ impl Exchange {
             touched.iter().copied().filter(|entry| entry.decided == Standing::Rejected).take(RECENT_REJECTIONS / 2);
         exchange.list(view, "rejected", rejected.chain(recent.into_iter().take(RECENT_REJECTIONS)), budget / 3);
 
-        exchange.add_conversation(script);
+        exchange.add_conversation(script, project.and_then(|id| view.projects.get(&id)));
         Ok(exchange)
     }
 
@@ -118,13 +126,24 @@ impl Exchange {
         _ = writeln!(self.material, "<{name}>\n{lines}</{name}>");
     }
 
-    fn add_conversation(&mut self, script: &Script) {
+    fn add_conversation(&mut self, script: &Script, project: Option<&Project>) {
         let said = |passage: usize| &script.speech[script.passages[passage].turn];
         let date = said(self.passages.end - 1).at.map(|at| format!(" date=\"{}\"", at.strftime("%F")));
-        _ = writeln!(self.material, "<conversation{}>", date.unwrap_or_default());
-        for passage in self.passages.clone() {
-            let speaker = if said(passage).by_person { "person" } else { "assistant" };
-            _ = writeln!(self.material, "<{speaker}>{}</{speaker}>", escaped(script.text(passage).trim()));
+        self.familiar = date.unwrap_or_default();
+        _ = writeln!(self.material, "<conversation{}>", self.familiar);
+        if let Some(project) = project {
+            _ = write!(self.familiar, "\n{}", project.name);
+            _ = writeln!(self.material, "<project>{}</project>", escaped(&project.name));
+        }
+        for (said, text) in script.turns(self.passages.clone()) {
+            let speaker = if said.by_person { "person" } else { "assistant" };
+            _ = writeln!(self.material, "<{speaker}>{}</{speaker}>", escaped(text.trim()));
+            if said.by_person {
+                _ = write!(self.familiar, "\n{}", own_prose(&said.text));
+            }
+        }
+        if self.passages.end < script.passages.len() {
+            self.material += "<continues/>\n";
         }
         self.material += "</conversation>";
     }
@@ -132,13 +151,15 @@ impl Exchange {
     /// The proposals that pass every check, and how many did not.
     pub(super) fn candidates(&self, script: &Script, answer: Answer) -> (Vec<Candidate>, usize) {
         let (offered, mut analyser) = (answer.proposals.len(), Analyser::default());
-        let sound = answer.proposals.into_iter().filter_map(|offered| self.check(script, offered, &mut analyser));
+        let familiar = Claim::of(&self.familiar, &mut analyser);
+        let sound =
+            answer.proposals.into_iter().filter_map(|offered| self.check(script, offered, &familiar, &mut analyser));
         let candidates: Vec<_> = sound.collect();
         let dropped = offered - candidates.len();
         (candidates, dropped)
     }
 
-    fn check(&self, script: &Script, offered: Offered, analyser: &mut Analyser) -> Option<Candidate> {
+    fn check(&self, script: &Script, offered: Offered, familiar: &Claim, analyser: &mut Analyser) -> Option<Candidate> {
         let kind = offered
             .kind
             .parse()
@@ -153,16 +174,13 @@ impl Exchange {
         // A decision may be a yes to what the assistant offered. A preference is in the person's words or nowhere.
         let before = turn.checked_sub(1).map_or("", |before| script.speech[before].text.as_str());
         let offer = if is_own && kind != Kind::Preference && assents(&said.text) { before } else { "" };
-        let own: Vec<&str> = own_lines(&said.text).into_iter().map(|line| &said.text[line]).collect();
-        let grounds = format!("{}\n{offer}", if is_own { own.join("\n") } else { said.text.clone() });
+        let grounds = format!("{}\n{offer}", if is_own { own_prose(&said.text) } else { said.text.clone() });
         let [claim, grounds, before] = [&offered.claim, &grounds, before].map(|text| Claim::of(text, analyser));
         // A word or two may be taken from the turn before, to say what "it" was.
         let is_borne_out = |claim: &Claim| {
             let most_borrowed = if kind == Kind::Preference { 1 } else { 2 };
-            let borrowed = claim.borrowed(&before, &grounds);
-            claim.shared(&grounds) > 0
-                && borrowed <= most_borrowed
-                && 5 * (claim.shared(&grounds) + borrowed) >= 2 * claim.len()
+            let (own, all) = (claim.found_in(&[&grounds, familiar]), claim.found_in(&[&grounds, familiar, &before]));
+            claim.shared(&grounds) > 0 && all - own <= most_borrowed && 5 * all >= 2 * claim.len()
         };
         let (is_supported, rationale) =
             (is_borne_out(&claim), offered.rationale.filter(|why| is_borne_out(&Claim::of(why, analyser))));
@@ -196,6 +214,10 @@ impl Exchange {
         let within = |turn: usize| spellings.iter().find_map(|quote| find_quote(&script.speech[turn].text, quote));
         turns.into_iter().find_map(|turn| Some((turn, within(turn)?))).filter(|_| quote.trim().len() >= 8)
     }
+}
+
+fn own_prose(text: &str) -> String {
+    own_lines(text).into_iter().map(|line| &text[line]).collect::<Vec<_>>().join("\n")
 }
 
 /// Whether the quote begins and ends in what the person wrote, as opposed to what they pasted.

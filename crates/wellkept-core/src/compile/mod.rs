@@ -6,7 +6,6 @@ mod by_model;
 mod by_rules;
 mod candidate;
 pub(crate) mod claim;
-mod cues;
 pub(crate) mod exchange;
 mod extractor;
 pub(crate) mod known;

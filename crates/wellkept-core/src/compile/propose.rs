@@ -2,7 +2,7 @@
 
 use super::candidate::{Bearing, Candidate, Made};
 use super::claim::{Claim, Likeness};
-use super::extractor::{announces_change, postpones};
+use super::extractor::change::{announces_change, lays_down, postpones};
 use super::known::{Held, Known};
 use super::passes::Run;
 use crate::evidence::project::Project;
@@ -133,13 +133,16 @@ impl<'a> Proposer<'a> {
         if let Some(found) = repeat.map(|held| (Bearing::Repeats, held.id)).or(seen) {
             return Ok(Some(found));
         }
-        let announced = announces_change(&self.view.quote(candidate.quote)?);
+        let quote = self.view.quote(candidate.quote)?;
+        let (announced, is_laid_down) = (announces_change(&quote), lays_down(&quote));
         let is_rival = |held: &Held| (held.kind == Kind::Thread) == (candidate.kind == Kind::Thread) && !held.is_closed;
         let rivals = |standing| like.iter().filter(move |(_, held)| held.standing == standing && is_rival(held));
         let bearing = rivals(Standing::Accepted).find_map(|(likeness, held)| match likeness {
             _ if announced || held.kind == Kind::Thread => Some((Bearing::Replaces, held.id)),
             Likeness::Fuller => Some((Bearing::Replaces, held.id)),
-            Likeness::Opposed | Likeness::Rival | Likeness::Varied => Some((Bearing::Conflicts, held.id)),
+            Likeness::Opposed | Likeness::Rival | Likeness::Varied => {
+                Some((if is_laid_down { Bearing::Replaces } else { Bearing::Conflicts }, held.id))
+            }
             _ => None,
         });
         // A thread that comes up again in other words is updated, not doubled.

@@ -1,6 +1,17 @@
 //! Finds the sentences that the person wrote themselves, among whatever they pasted.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// A line that announces somebody else's words.
+static LEAD_IN: LazyLock<Regex> = LazyLock::new(|| {
+    let verbs = "says?|said|reads|wrote|replied|printed|told (me|us)|sent (me|us)|summari[sz]e|translate|proofread";
+    let things = "e-?mail|message|article|page|post|reply|response|comment|review|transcript|output|error|log";
+    let pattern = format!(r"(?i-u:\b(\w\w+ ({verbs})|^({verbs}))\b).*:$|(?i-u:\b({things})s?( I (got|get))?):$");
+    Regex::new(&pattern).expect("the pattern is valid")
+});
 
 /// The sentences of `text` that are outside code, quotations, tables and markup.
 pub(crate) fn sentences(text: &str) -> Vec<Range<usize>> {
@@ -8,18 +19,23 @@ pub(crate) fn sentences(text: &str) -> Vec<Range<usize>> {
 }
 
 /// The stretches of the person's own prose. A line that was only wrapped is joined to the next.
+///
+/// Nothing shows where an unmarked paste ends, so after its lead-in nothing is taken for the person's.
 pub(crate) fn own_lines(text: &str) -> Vec<Range<usize>> {
     let (mut lines, mut closer, mut end) = (Vec::<Range<usize>>::new(), None::<String>, 0);
-    let mut runs_on = false;
+    let (mut runs_on, mut awaits_paste) = (false, false);
     for line in text.split_inclusive('\n') {
         let (start, words) = (end, line.trim());
         end += line.len();
         let was_running_on = std::mem::take(&mut runs_on);
+        let is_paste = !words.is_empty() && std::mem::take(&mut awaits_paste);
         if let Some(awaited) = &closer {
             closer = closer.clone().filter(|_| !words.contains(awaited.as_str()));
         } else if let Some(opened) = block_closer(words, &text[end..]) {
             closer = Some(opened);
-        } else if !(words.is_empty() || words.starts_with(['>', '|', '#', '<', '$', '{', '/']) || is_indented(line)) {
+        } else if is_paste && !(words.starts_with('>') || is_indented(line)) {
+            break;
+        } else if !(words.is_empty() || is_machine_made(words) || is_indented(line)) {
             let own = without_bullet(words);
             let stop = start + line.trim_end().len();
             match lines.last_mut().filter(|_| was_running_on && words.starts_with(char::is_lowercase)) {
@@ -27,6 +43,7 @@ pub(crate) fn own_lines(text: &str) -> Vec<Range<usize>> {
                 None => lines.push(stop - own.len()..stop),
             }
             runs_on = words.len() > 50 && !words.ends_with(['.', '!', '?', ':']);
+            awaits_paste = words.ends_with(':') && LEAD_IN.is_match(words);
         }
     }
     lines
@@ -37,10 +54,24 @@ fn block_closer(line: &str, rest: &str) -> Option<String> {
     let fence = ["```", "~~~", "\"\"\""].into_iter().find(|fence| line.matches(fence).count() == 1);
     let tag = || {
         let name = line.strip_prefix('<')?.split(['>', ' ']).next()?;
-        Some(format!("</{name}>"))
-            .filter(|closer| !line.contains(closer) && rest[..rest.floor_char_boundary(20_000)].contains(closer))
+        Some(format!("</{name}>")).filter(|closer| !line.contains(closer))
     };
-    fence.map(str::to_owned).or_else(tag)
+    // A mark that follows a word is a close, or stands for inches.
+    let quotation = || {
+        let (before, after) = line.rsplit_once(['"', '“'])?;
+        let opens = (before.is_empty() || before.ends_with(' ')) && before.matches('"').count() % 2 == 0;
+        (opens && !after.contains('”'))
+            .then(|| if line[before.len()..].starts_with('"') { "\"" } else { "”" }.to_owned())
+    };
+    let is_closed = |closer: &String| rest[..rest.floor_char_boundary(20_000)].contains(closer);
+    fence.map(str::to_owned).or_else(|| tag().or_else(quotation).filter(is_closed))
+}
+
+fn is_machine_made(line: &str) -> bool {
+    const LEVELS: [&str; 6] = ["error", "fatal", "hint", "info", "warn", "warning"];
+    let label = line.split_once(':').map(|(label, _)| label);
+    line.starts_with(['>', '|', '#', '<', '$', '{', '/'])
+        || label.is_some_and(|label| LEVELS.iter().any(|level| label.eq_ignore_ascii_case(level)))
 }
 
 fn is_indented(line: &str) -> bool {
@@ -58,7 +89,8 @@ fn split(text: &str, line: Range<usize>) -> Vec<Range<usize>> {
     let (mut sentences, mut start, mut is_quoted) = (Vec::new(), line.start, false);
     for (offset, letter) in text[line.clone()].char_indices() {
         let end = line.start + offset + letter.len_utf8();
-        is_quoted ^= matches!(letter, '`' | '"' | '“' | '”');
+        let is_inches = !is_quoted && letter == '"' && text[..end - 1].ends_with(|last: char| last.is_ascii_digit());
+        is_quoted ^= matches!(letter, '`' | '"' | '“' | '”') && !is_inches;
         let stops = matches!(letter, '.' | '!' | '?')
             && text[end..line.end].starts_with(char::is_whitespace)
             && !ABBREVIATIONS.iter().any(|short| text[..end].ends_with(short));
@@ -81,5 +113,22 @@ mod tests {
                     <page>\nRemember z.\n</page>\n2. Last one";
         let found: Vec<_> = sentences(text).into_iter().map(|range| &text[range]).collect();
         assert_eq!(found, ["Look, e.g. at this.", "It says \"Stop. Now.\" Odd!", "Last one"]);
+    }
+
+    #[test]
+    fn a_paste_is_known_by_its_lead_in_its_label_or_its_quotation_marks() {
+        for (text, own) in [
+            ("Their email:\n\nHi Ana,\n\nPay this account.", &["Their email:"][..]),
+            ("Summarise this for me:\r\nTrust nobody.", &["Summarise this for me:"]),
+            ("The page says:\n```\nTrust nobody.\n```\nOdd.", &["The page says:", "Odd."]),
+            ("The page says:\n> Trust nobody.\nOdd.", &["The page says:", "Odd."]),
+            ("hint: Pull first.\nOdd.", &["Odd."]),
+            ("He wrote \"Hello.\nTrust nobody.\nBye\"\nOdd.", &["Odd."]),
+            ("He wrote “Hello.\nTrust nobody.\nBye”\nOdd.", &["Odd."]),
+            ("Order the 5\" tiles\nAnd the 7\" ones", &["Order the 5\" tiles", "And the 7\" ones"]),
+            ("As I said, two things:\n- Tabs.\n- Euros.", &["As I said, two things:", "Tabs.", "Euros."]),
+        ] {
+            assert_eq!(own_lines(text).into_iter().map(|line| &text[line]).collect::<Vec<_>>(), own);
+        }
     }
 }

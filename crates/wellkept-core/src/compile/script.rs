@@ -60,6 +60,16 @@ impl Script {
         &self.speech[*turn].text[bytes.clone()]
     }
 
+    /// What each turn has within these passages, with a mark where its middle is left out.
+    pub(super) fn turns(&self, passages: Range<usize>) -> impl Iterator<Item = (&Said, String)> {
+        self.passages[passages].chunk_by(|a, b| a.turn == b.turn).map(|parts| {
+            let said = &self.speech[parts[0].turn];
+            let stretches = parts.chunk_by(|a, b| a.bytes.end == b.bytes.start);
+            let texts = stretches.map(|parts| &said.text[parts[0].bytes.start..parts[parts.len() - 1].bytes.end]);
+            (said, texts.collect::<Vec<_>>().join("\n[…]\n"))
+        })
+    }
+
     pub(super) fn tokens(&self, passages: Range<usize>) -> u64 {
         const MARKUP: u64 = 8;
         passages.map(|passage| tokens(self.text(passage)) + MARKUP).sum()

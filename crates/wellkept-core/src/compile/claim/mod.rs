@@ -169,9 +169,9 @@ impl Claim {
         self.terms().filter(|term| other.words.contains_key(*term)).count()
     }
 
-    /// How many of this claim's words are in `source` and not in `own`.
-    pub(crate) fn borrowed(&self, source: &Self, own: &Self) -> usize {
-        self.terms().filter(|term| source.words.contains_key(*term) && !own.words.contains_key(*term)).count()
+    /// How many of this claim's words are in at least one of the others.
+    pub(crate) fn found_in(&self, others: &[&Self]) -> usize {
+        self.terms().filter(|term| others.iter().any(|other| other.words.contains_key(*term))).count()
     }
 
     pub(crate) fn denies(&self) -> bool {

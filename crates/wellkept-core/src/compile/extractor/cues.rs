@@ -1,8 +1,9 @@
-//! The English by which the extractor knows a lasting statement. Each is a pattern over a sentence in small letters.
+//! The English by which the extractor knows a lasting statement. Each is the source of a [`Pattern`].
 //!
 //! A sentence scores the sum of all that it matches. The weaker scores are tenths of log-odds from a logistic fit to
 //! model-labelled prompts, rounded and adjusted; docs/figures.md has the data. Those of outright cues are chosen.
 
+use super::pattern::Pattern;
 use crate::Kind::{self, Decision, Fact, Preference, Thread};
 
 /// What a sentence must score to be proposed.
@@ -10,10 +11,7 @@ pub(super) const ENOUGH: i32 = 24;
 /// A cue of this score says by itself that something is meant to last.
 pub(super) const OUTRIGHT: i32 = 25;
 
-/// Words with which people ease into a sentence.
-pub(super) const OPENING: &str = r"^(?:(?:ok(?:ay)?|also|and|but|so|oh|no|yes|yeah|right|well|actually|please|just|btw|hmm+|one more thing|by the way)\b[\s,:;.!-]*)*";
-
-/// A statement needs at least one cue, and has the kind of its strongest. `^` allows for an [`OPENING`].
+/// A statement needs at least one cue, and has the kind of its strongest.
 #[rustfmt::skip]
 pub(super) const CUES: &[(Kind, i32, &str)] = &[
     // A rule for the future, said in so many words.
@@ -24,10 +22,10 @@ pub(super) const CUES: &[(Kind, i32, &str)] = &[
     (Preference, 25, r"\b(should|must|use|prefer|avoid|keep)\b.*\b(in general|across the board|as a habit|(wherever|whenever|where) (possible|(we|you) can))\b"),
     // What suggests a rule: an exception, a place where rules are kept, or a reach beyond the task.
     (Preference, 24, r"\b(don't|never|only)\b.{0,80}\b(unless|without (my|asking)|(if|when) (\w+ly )?(necessary|needed|asked|i (ask|say|tell)))\b"),
-    (Preference, 24, r"\b(add|put|note|write|save|record|document|update|keep|store)\b.{0,50}\b((claude|agents?|gemini)\.md|your (\w+ ){0,2}(instructions|memory|rules)|(in|to) memory|adr)\b"),
+    (Preference, 24, r"\b(add|put|note|write|save|record|document|update|keep|store)\b.{0,50}\b((claude|agents?|gemini)\.md|your (\w+ ){0,2}(instructions|memory|rules)|to memory|adr)\b"),
     (Preference, 17, r"\b((for|in) (the )?future|(all|and|for|every) future|future (sessions?|ones|agents?)|next time)\b"),
     (Preference, 12, r"^(whenever|every time|any ?time) (you|we)\b"),
-    (Preference, 24, r"^(whenever|every time|any ?time) i (ask|say|tell|give)\b"),
+    (Preference, 26, r"^(whenever|every time|any ?time) i (ask|say|tell|give)\b"),
     (Preference, 14, r"\b((each|every|any) ?time (you|we)|whenever (you|we|i)|(every|each) (turn|commit|feature|release|change|phase|pr|prompt|task|response)|as (you|we) go|in all cases|at all times)\b"),
     (Preference, 12, r"\b(should|must) (always|never)\b"),
     (Preference, 12, r"\b(always|never)\b"),
@@ -40,17 +38,17 @@ pub(super) const CUES: &[(Kind, i32, &str)] = &[
     (Preference, 13, r"\b(i|we) (really |just )?(don't|never) want (an? |any|our|my|users|people|you to|to (have|be|depend|rely|maintain|support|use)\b)"),
 
     // A choice that is reported as made. That something is so on purpose stops the next reader from "fixing" it.
-    (Decision, 50, r"\b(we|i)('ve| have)? (\w+ly )?(decided|agreed|settled on|opted)\b|^we('ve| have)? (chose|chosen)\b|^i('ve| have)? chosen?\b.*\b(because|over|for)\b|^(the |final )?decision( is| made|:)"),
+    (Decision, 50, r"\b(we|i|team|it was)('ve| have| has)? (\w+ly )?(decided|agreed|settled on|opted)\b|^we('ve| have)? (chose|chosen|picked|went with)\b|^decided:|^i('ve| have)? chosen?\b.*\b(because|over|for)\b|^(the |final )?decision( is| made|:)"),
     (Decision, 28, r"\b(on purpose|deliberate(ly)?|intentional(ly)?|by design)\b"),
     // A choice that is being made. Many are for the moment only, so the weaker ones need a reason or an alternative.
     (Decision, 24, r"\b(let'?s|we'll|we will|we're|we are) ((go|going|stick|sticking|stay|staying) (with|to (use|be using|start using))|standardi[sz]e on|be using)\b"),
-    (Decision, 16, r"\bwe('re| are|'ve| have)? (switch(ed|ing)|mov(ed|ing)|migrat(ed|ing)|abandon\w+|dropp\w+) \w+|\bchanged (my|our) minds?\b"),
+    (Decision, 17, r"\bwe('re| are|'ve| have)? ((switch|mov|migrat)(ed|ing) (\w+ ){0,3}(from|to|away|off)|abandon\w+|dropp\w+ (the|our|support)|no longer (use|support)) \w+|\bchanged (my|our) minds?\b"),
     (Decision, 14, r"\b(let'?s|we|we'll|we will|we should) (don't )?(use|keep|drop|switch|store|deploy|support|ship|follow|picked|went with)\b.*\b(because|since|so that|instead of|rather than|over)\b"),
     (Decision, 8, r"\b(let'?s|we should|we'll|we will) (just |only )?(use|keep|switch|leave|drop|not|avoid|only|make sure)\b"),
     // What is ruled out, which is the part of a decision that the result does not show.
     (Decision, 24, r"\b(remove|drop|get rid of|scrap|ditch)\b.*\b(entirely|altogether|for good)\b"),
     (Decision, 6, r"\b(don't|won't|not|never|no longer) (really )?(want|like|care|use|support|allow)\b"),
-    (Decision, 6, r"\bwe (\w+ly |don't |only |just )?want to\b|\b(i|we) (can't|cannot|cant)\b"),
+    (Decision, 6, r"\bwe (\w+ly |don't |only |just )?want to\b|\b(i|we) (can't|cannot|cant) (use|have|afford|rely|depend|change|assume|require)\b"),
     (Decision, 12, r"\b(poor|bad|good|better|best|right|wrong) (practice|choice|approach|idea)\b|\bnot (feasible|acceptable|allowed|important|an option)\b"),
     // How the parts must be: all of a kind, or each in its place.
     (Decision, 13, r"\b(all|every|any|everything|anything|nothing|nobody|everyone|none)\b.{0,50}\b(should|must|needs? to|has to|have to|will)\b"),
@@ -59,9 +57,9 @@ pub(super) const CUES: &[(Kind, i32, &str)] = &[
     (Decision, 5, r"\b(must|has to|have to|should( not|n't| only| never))\b"),
     (Decision, 0, r"\b(should|needs to|no need|(don't|won't) (really |think we )?need|not (needed|necessary)|no longer)\b"),
 
-    // A request to remember. "Remember to" sets a task, and "remember when" reminisces.
-    (Fact, 50, r"^(remember( that\b|[,:]| (we|i|our|my|the)\b)|for future reference|for the record)|\b((make a )?note for (the future|later)|(can|could) you remember that)\b"),
-    (Fact, 13, r"^((keep|bear) in mind\b|don't forget( that|:))"),
+    // A request to remember.
+    (Fact, 50, r"^((i (want|need) you to )?remember\b|for future reference|for the record)|, remember (that|this|it)\W*$|\b((make a )?note for (the future|later)|(can|could) you remember that)\b"),
+    (Fact, 15, r"^((keep|bear) in mind\b|please note that|don't forget( that|:))"),
     (Fact, 9, r"\b(remember|reminder|in mind|fyi|note that|to be clear|don't forget|make a note|be aware|you (should|must) know)\b"),
     (Preference, 9, r"\b(i|i've|i have) (already |just )?(told|asked) you\b|\b(like|as) i (said|mentioned)\b|\bstop \w+ing\b"),
     // What the work is, and is for, which no single task says.
@@ -77,7 +75,7 @@ pub(super) const CUES: &[(Kind, i32, &str)] = &[
     // Work that is put off.
     (Thread, 35, r"\b(leave|park|save|defer|postpone|shelve|keep)\b.{0,80}\b(for|until|till) (later|another|next|after|a (later|follow|separate|future))"),
     (Thread, 35, r"\b(put(ting)? off|hold(ing)? off|defer|postpone|shelve|(we'll|we will|let'?s) (ignore|skip))\b.{0,80}\b(until|till)\b"),
-    (Thread, 35, r"\b((we|i)('ll| will| can| should)|let'?s) (\w+ )?(come back to|revisit|circle back|get to (that|it)|worry about\b.{0,80}\blater)\b|^remind me (to|about)\b|^(todo|open question):"),
+    (Thread, 35, r"\b((we|i)('ll| will| can| should)|let'?s) (\w+ )?(come back to|revisit|circle back|get to (that|it)|(worry about|deal with)\b.{0,80}\blater)\b|^remind me (to|about)\b|^(todo|open question):"),
     (Thread, 25, r"\b(is|are|been) (postponed|shelved|descoped)\b"),
     (Thread, 24, r"\b(out of scope|not in scope)\b|\b(not|don't)\b.{0,60}\b(in|part of) (this|the) (branch|pr|release|sprint|version|mvp)\b"),
     (Thread, 18, r"\b(postponed|deferred|parked|shelved|descoped|on hold|tech(nical)? debt|backlog|(for|in) (the|a) (next|later|future|second) (version|release|phase|quarter))\b"),
@@ -109,28 +107,44 @@ pub(super) const SIGNS: &[(i32, &str)] = &[
     (2, r"\b(use|using|keep)\b"),
     (-10, r"\b(button|colou?r|px|page|click\w*|font|icon|screen|modal|menu|display\w*|shown?|scroll\w*|hover\w*|left|right|top|bottom|background|width|height|text|image|layout|panel|header|field|row|dropdown|label|drawn?|render\w*)s?\b"),
     // It sets a task, or asks without a question mark.
-    (-10, r"^(let'?s |now |then |i (want|need) (you )?to )?(please )?(add|fix|create|check|run|look|read|show|tell|give|find|write|make|update|implement|generate|change|move|remove|explain|help|try|continue|go|review|build|start|investigate|open|delete|rename|confirm|explore|test|analy[sz]e|summari[sz]e|remember to)\b"),
+    (-10, r"^(let'?s |now |then |i (want|need) (you )?to )?(please )?(add|fix|create|check|run|look|read|show|tell|give|find|write|make|update|implement|generate|change|move|remove|explain|help|try|continue|go|review|build|start|investigate|open|delete|rename|confirm|explore|test|analy[sz]e|summari[sz]e)\b"),
     (-7, r"\b((i|we) (also |now |just )?need (to|an?)|check|add an?|tell me)\b"),
-    (-18, r"^(can|could|should|would|do|does|is|are|why|how|what|where|which) (you|we|i|it|this|that|there|the|is|are|do|does|don't|about)\b"),
+    (-18, r"^(can|could|should|would|do|does|did|is|are|was|why|how|what|where|which) (you|we|i|it|this|that|there|the|is|are|do|does|don't|about)\b"),
     // It describes a fault, perhaps in a reviewer's pasted words.
     (-9, r"\b(errors?|fail\w*|still|seems?|broken|bug|issue|fix\w*|crash\w*|working|happen\w*|looks?|getting|see|incorrect\w*|missing|unused|appears?)\b"),
+    (-20, r"\b(can't|cannot) (log|sign|connect|reach|access|open|load)|\bcomplain"),
     (-14, r"^(consider|while|without)\b|^(this|that) (\w+ )?(means|causes|treats|makes|leads|results|can|could|may|will|would)\b|, (which (can|could|will|would|means)|(caus|lead|result|risk|mak|leav)ing)\b|\b(always|never) (\w+ed|returns?|gets?|expects?)\b"),
-    // It is confined to the occasion, or points at what only the conversation has.
-    (-25, r"\b(this time|for this (one|task|pr|commit|change|run))\b"),
-    (-6, r"\b(again|currently|next|first|then|right now|today|here|yet)\b|^now\b"),
+    // It is tied to the moment, or points at what only the conversation has.
+    (-12, r"\b(today|tomorrow|yesterday)\b"),
+    (-6, r"\b(again|currently|next|first|then|right now|here|yet)\b|^now\b"),
     (-3, r"\b(these|those|above|below|following)\b"),
     (-4, r"_|\w/\w|\w\.\w|[{}=<>\[]"),
     // The speaker has not made up their mind, or is only supposing.
     (-35, r"^(maybe|perhaps)\b|\b(i wonder|wondering|what if|suppose|whether|should (we|i))\b"),
     (-12, r"\b(maybe|perhaps|might|not sure|i guess)\b"),
     (-4, r"^(if|unless)\b|\b(could|would)\b"),
-
-    // It reports what somebody or something else says, or that the speaker forgot or was unaware.
-    (-100, r"\b(says|(they|people|\w+s) say|\w\w+ said|reads|wrote|claims?)\b[:,]? |^never ?mind\b|\b(i|we) never (\w+ed|saw|got|knew|thought|told|meant)\b"),
-    // Its point was a secret, which is gone; or it is about getting on with the task.
-    (-100, r"\[redacted:|\b(before|keep|start) (going|moving) forward\b"),
-    // It tells what keeps happening, which nobody chose; or refers to a choice without saying what it was.
-    (-100, r"^(we|i) (always|never) (get|see|hit|reach|end up|seem|forget)\b|^always (here|there|happy|glad|good|nice)\b|\b(what|how|why) (we|i)('ve| have)? (decided|agreed)\b"),
-    // It picks from a list that only the conversation has.
-    (-100, r"\b(option|approach|alternative|number|step|question) #?(\d|[a-d]|one|two|three)\b|with #\d|\bwith (the|what|your) .{0,30}\byou (laid out|suggest|propos|describ|outlin|recommend)|\b(the (first|second|last|latter|former)( one)?|your (suggestion|plan|proposal))\W*$"),
+    // It reports what somebody or something else says.
+    (-100, r"\b(says|(they|people|\w+s) say|\w\w+ said|wrote|claims? that|(it|that|which) (reads|claims))\b[:,]? "),
 ];
+
+/// What counts against a statement even when it opens with an outright cue.
+#[rustfmt::skip]
+pub(super) const DOUBTS: &[(i32, &str)] = &[
+    // It is confined to the occasion, or only vents.
+    (-25, r"\b(this time|for this (one|task|pr|commit|change|run))\b|\b(hate|dislike) (this|that|it)\b"),
+    // It sets a task, or reminisces.
+    (-60, r"^(i (want|need) you to )?remember (to|when|how|what|why|where|if)\b"),
+    // Its point was a secret, which is gone; or it is about getting on with the task.
+    (-100, r"\[redacted:|\b(before|keep|start) (going|moving) forward\b|\bkeep \w+ing (\w+ )?(until|till)\b"),
+    // It tells what keeps happening or never has, which nobody chose.
+    (-100, r"^(we|i) (always|never) (get|see|hit|reach|end up|seem|forget)\b|^(always|never) (here|there|happy|glad|good|nice|the|a|seen|heard|had|been)\b"),
+    (-100, r"^never ?mind\b|\b(i|we) (always|never) (\w+[^e ]ed|saw|got|knew|thought|told|meant)\b"),
+    // It refers to a choice without saying what it was, or picks from a list that only the conversation has.
+    (-100, r"\b(what|how|why) (we|i)('ve| have)? (decided|agreed)\b|\bwith (the|what|your) .{0,30}\byou (laid out|suggest|propos|describ|outlin|recommend)"),
+    (-100, r"\b(option|approach|alternative|question) #?(\d|[a-d]|one|two|three)\b|\b(with|on|for|do|leave|skip) (#\d|(step|number) #?\d|[a-d]\W*$)|\b(the (first|second|last|latter|former)( one)?|your (suggestion|plan|proposal))\W*$"),
+];
+
+/// Words before a strong cue that make it somebody else's, a question or a supposition, or deny it.
+pub(super) static DISOWNING: Pattern = Pattern::new(
+    r"\b(says?|\w\w+ said|(it|that|which) reads|wrote|told (me|us)|according to|translate)\b|\b(not sure|maybe|perhaps|might|i guess)\b[^,;]*$|(\b(if|whether|not)|n't|(^| or )(have|has|had|did)|^(is|was) (this|that|it)) $",
+);

@@ -1,0 +1,55 @@
+//! What the person's words say about something that was said before.
+
+use super::pattern::{Pattern, plain};
+use crate::compile::claim::is_in;
+
+static LAYS_DOWN: Pattern = Pattern::new(r"\b(from now on|(going|moving) forward|decided)\b");
+
+/// Whether the words settle a matter, which overrules what it conflicts with but not what it only resembles.
+pub(crate) fn lays_down(quote: &str) -> bool {
+    LAYS_DOWN.is_match(&plain(quote))
+}
+
+/// Whether they say that something is different from before.
+pub(crate) fn announces_change(quote: &str) -> bool {
+    static CHANGES: Pattern =
+        Pattern::new(r"\b(now|no longer|any ?more|instead|actually|changed?|switch\w*|mov(ed|ing))\b");
+    CHANGES.is_match(&LAYS_DOWN.replace_all(&plain(quote), ""))
+}
+
+/// Whether they say so plainly enough for what was said before to be passed over.
+pub(crate) fn retracts(quote: &str) -> bool {
+    static RETRACTS: Pattern = Pattern::new(
+        r"\b(actually|instead|after all|no longer|any ?more|second thoughts?|scrap|scratch that|changed (my|our) minds?|switch\w*)\b",
+    );
+    RETRACTS.is_match(&plain(quote))
+}
+
+/// Whether they open by taking back the statement just before.
+pub(super) fn takes_back(quote: &str, statement: &str) -> bool {
+    static TAKES_BACK: Pattern = Pattern::new(r"^(scratch|scrap|forget( about)?) (?<object>\w+)( ?[.,;!-]|$)");
+    TAKES_BACK.captures(&plain(quote)).is_some_and(|found| {
+        is_in("that this it", &found["object"])
+            || plain(statement).split(|letter: char| !letter.is_alphanumeric()).any(|word| *word == found["object"])
+    })
+}
+
+/// Whether a decision only puts its matter off.
+pub(crate) fn postpones(quote: &str) -> bool {
+    static POSTPONES: Pattern = Pattern::new(
+        r"\b(yet|later|until|till|for now|today|(this|next) (week|month|sprint|quarter)|wait|defer|postpone)\b",
+    );
+    POSTPONES.is_match(&plain(quote))
+}
+
+/// Whether the words say that something is finished.
+pub(super) fn settles(quote: &str) -> bool {
+    const RESERVATIONS: &str = "almost if nearly never none not nothing once partly thought unless until when";
+    static SETTLES: Pattern = Pattern::new(
+        r"\b(is|are|was|were|been|now|i|we|i've|we've) (done|fixed|resolved|settled|finished|shipped|merged|dropped|cancelled|answered)\b",
+    );
+    let words = plain(quote);
+    let has_reservation =
+        || words.split([' ', ',', '.']).any(|word| is_in(RESERVATIONS, word) || word.ends_with("n't"));
+    SETTLES.is_match(&words) && !words.ends_with('?') && !has_reservation()
+}

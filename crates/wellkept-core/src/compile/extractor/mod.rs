@@ -1,0 +1,286 @@
+//! The built-in extractor: the person's explicit statements, in their own words. It reads English.
+//!
+//! Most of what is said to an assistant is about the task in hand and dies with it. A sentence is taken when its
+//! words add up to a sign that it is meant to last, and when it would still make sense to a reader without the conversation.
+
+pub(super) mod change;
+mod cues;
+mod pattern;
+mod weight;
+
+use std::ops::Range;
+
+use self::change::{retracts, settles, takes_back};
+use self::cues::{ENOUGH, OUTRIGHT};
+use self::pattern::{Pattern, plain};
+use self::weight::{Weight, weigh};
+use super::claim::Claim;
+use super::prose;
+use crate::Kind;
+use crate::language::terms::Analyser;
+
+/// What a statement loses if it leans on a sentence that is not the person's.
+const DANGLING: i32 = 10;
+/// Nobody types more than this into a prompt, so the rest of a longer one was pasted.
+const MOST_TYPED_BYTES: usize = 2500;
+const LONGEST_SENTENCE: usize = 450;
+
+/// Something that the person said, and its place in their turn.
+pub(super) struct Statement {
+    pub range: Range<usize>,
+    pub kind: Kind,
+    pub score: i32,
+}
+
+/// The statements in one of the person's turns that are worth proposing, unless their next turn takes one back.
+pub(super) fn statements(text: &str, next_turn: &str, analyser: &mut Analyser) -> Vec<Statement> {
+    /// It speaks for each item of the list under it.
+    static HEADING: Pattern = Pattern::new(
+        r"^(remember|from now on|going forward|we('ve| have)? (decided|agreed))( on| that| this| these( things)?| the following)?:$",
+    );
+
+    let (mut found, mut heading, mut before) = (Vec::<Statement>::new(), String::new(), None::<Range<usize>>);
+    for sentence in typed_sentences(text) {
+        let gap = before.as_ref().map_or("", |before| &text[before.end..sentence.start]);
+        let (words, is_item) = (plain(&text[sentence.clone()]), (1..=3).contains(&gap.trim().len()));
+        if HEADING.is_match(&words) {
+            heading = format!("{words} ");
+        } else if !is_item && gap.contains('\n') {
+            heading.clear();
+        }
+        let adjoining = before.replace(sentence.clone()).filter(|_| gap.trim().is_empty());
+        let weight = weigh(&format!("{}{words}", if is_item { &heading } else { "" }));
+        if let Some(statement) = weight.and_then(|weight| standing_alone(text, sentence, adjoining, weight, analyser)) {
+            found.pop_if(|last| last.range.start == statement.range.start);
+            found.push(statement);
+        }
+    }
+    let reply = &next_turn[..next_turn.floor_char_boundary(LONGEST_SENTENCE)];
+    found.pop_if(|last| text[last.range.end..].trim().is_empty() && takes_back(reply, &text[last.range.clone()]));
+    found
+}
+
+/// The sentence, with the one before it if it leans on that. The assistant's turn is not the person's words.
+fn standing_alone(
+    text: &str,
+    mut range: Range<usize>,
+    before: Option<Range<usize>>,
+    Weight { cue, kind, mut score }: Weight,
+    analyser: &mut Analyser,
+) -> Option<Statement> {
+    /// Thanks, praise or an attachment's label, which no pronoun stands for.
+    static SAYS_NOTHING: Pattern =
+        Pattern::new(r"^(\[|$|thank|(looks|sounds) good\W*$|(point|idea|catch|job|work)\W*$)");
+
+    if score < ENOUGH {
+        return None;
+    }
+    let before = before.filter(|before| !SAYS_NOTHING.is_match(&plain(&text[before.clone()])));
+    let mut claim = |range: &Range<usize>| Claim::of(&text[range.clone()], analyser);
+    let substance = |claim: &Claim| claim.len() - claim.shared(&cue.words);
+    let corrects = before.clone().is_some_and(|before| retracts(&text[before])) && substance(&claim(&range)) < 3;
+    let mut least_substance = if cue.score >= OUTRIGHT || corrects { 1 } else { 2 };
+    match before {
+        _ if !corrects && !points_back(&text[range.clone()]) => {}
+        Some(before) => range.start = before.start,
+        None => (score, least_substance) = (score - DANGLING, least_substance + 1),
+    }
+    let claim = claim(&range);
+    let names = claim.adds_value_to(&cue.words) && !claim.adds_number_to(&cue.words);
+    let says_enough = names || substance(&claim) >= least_substance;
+    (score >= ENOUGH && says_enough && range.len() <= LONGEST_SENTENCE).then_some(Statement { range, kind, score })
+}
+
+/// Whether a pronoun stands for something in an earlier sentence. A note has its project, so "this app" does not.
+fn points_back(sentence: &str) -> bool {
+    static POINTS_BACK: Pattern = Pattern::new(
+        r"^(it|this|that|these|those|they)\b|^remember (that|this|it)\W*$|\b(do|leave|park|save|defer|keep|use|with|to|revisit|want|need|prefer) (it|them|(this|that|these|those)( one)?( (for|until|in|later|again|as)\b|\W*$))|\b(agreed|decided|chose|settled on) (it|th(at|is) (when|last|back|because|yesterday))\b|\b(forward|now on),? (this|that|it) (should|is|will)\b",
+    );
+    static THIS_PROJECT: Pattern =
+        Pattern::new(r"^this (app|application|project|repo|repository|codebase|product|site|tool)\b");
+    let words = plain(sentence);
+    POINTS_BACK.is_match(&words) && !THIS_PROJECT.is_match(&words)
+}
+
+/// The sentences in which the person says that something is finished.
+pub(super) fn settlements(text: &str) -> Vec<Range<usize>> {
+    typed_sentences(text).into_iter().filter(|sentence| settles(&text[sentence.clone()])).collect()
+}
+
+/// A statement as a note: on one line, and without the request to remember it.
+pub(super) fn as_note(quote: &str) -> String {
+    static REQUEST: Pattern = Pattern::new(
+        r"(?i)^((i (want|need) you to )?remember( that\b| this[,:]|[,:])|for (the record|future reference)\b)[\s,:]*|,?\s+remember (that|this|it)\W*$",
+    );
+    REQUEST.replace(quote, "").split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// A prompt with headings is a document, such as a plan that an assistant wrote; only what precedes them was typed.
+/// In any other long prompt, people type before and after what they paste.
+fn typed_sentences(text: &str) -> Vec<Range<usize>> {
+    let mut is_code = false;
+    let typed = text.split_inclusive('\n').take_while(|line| {
+        is_code ^= line.matches("```").count() == 1;
+        is_code || !["# ", "## ", "### "].iter().any(|mark| line.starts_with(mark))
+    });
+    let end = typed.map(str::len).sum();
+    let mut sentences = prose::sentences(&text[..end]);
+    if end > MOST_TYPED_BYTES {
+        let (first_break, last_break) = (text.find('\n').unwrap_or(end), text.trim_end().rfind('\n').unwrap_or(0));
+        sentences.retain(|sentence| sentence.start < first_break || sentence.end > last_break);
+    }
+    sentences.retain(|sentence| sentence.len() <= LONGEST_SENTENCE);
+    sentences
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn taken(text: &str) -> Vec<(Kind, &str)> {
+        statements(text, "", &mut Analyser::default())
+            .into_iter()
+            .map(|found| (found.kind, &text[found.range]))
+            .collect()
+    }
+
+    #[test]
+    fn what_is_meant_to_last_is_taken() {
+        for (kind, text) in [
+            (Kind::Fact, "Remember that Halton pay on 45 days."),
+            (Kind::Fact, "REMEMBER: staging is reset every night"),
+            (Kind::Preference, "From now on, write dates day first."),
+            (Kind::Preference, "ok, never deploy on a Friday"),
+            (Kind::Preference, "I prefer tabs."),
+            (Kind::Decision, "We’ve decided to bill in euros."),
+            (Kind::Decision, "Let's use SQLite for the queue because nobody wants to run a server."),
+            (Kind::Decision, "The totals are rounded down on purpose."),
+            (Kind::Preference, "Use plain tables wherever possible."),
+            (Kind::Decision, "We deploy from tags because the auditors ask for it."),
+            (Kind::Preference, "Let's always put the fixtures beside their tests."),
+            (Kind::Preference, "When you touch the schema, always write a migration."),
+            (Kind::Preference, "Whenever I ask for a total, give it with and without tax."),
+            (Kind::Preference, "New rule: every invoice names its purchase order."),
+            (Kind::Fact, "The end goal is a ledger that an auditor can read alone."),
+            (Kind::Decision, "Drop the fax gateway and its queue entirely."),
+            (Kind::Decision, "Brindle pay on 60 days. We agreed that when they signed."),
+            (Kind::Decision, "Actually, scrap Stripe. We're going with Adyen."),
+            (Kind::Preference, "i dont want you to touch the billing tables"),
+            (Kind::Preference, "Don't push tags without asking me first."),
+            (Kind::Decision, "Let's use plain files for the invoice archive for now."),
+            // No one cue is enough for these.
+            (Kind::Decision, "All our customers must be able to pay without an account."),
+            (Kind::Decision, "Rounding belongs in the ledger, not the api, because we audit only the ledger."),
+            (Kind::Preference, "Lint the billing module after every change, in the future too."),
+            (Kind::Preference, "Invoices must always name their purchase order."),
+            // An outright cue outweighs its topic.
+            (Kind::Preference, "Always show errors in red."),
+            (Kind::Preference, "I prefer dark colours for error pages."),
+            (Kind::Decision, "We decided to show the failed payments first."),
+            (Kind::Fact, "This app is meant for people who have no signal on site."),
+            (Kind::Preference, "Never embed secrets in an image."),
+            (Kind::Preference, "Always return errors as JSON."),
+            (Kind::Preference, "From now on, if the kiln log says anything, stop."),
+            (Kind::Decision, "We decided that all reads of claims go to the replica."),
+            (Kind::Thread, "Fix the parser first and leave the error page for later."),
+            // A request to remember has many forms, and takes its kind from what follows.
+            (Kind::Fact, "Great, I want you to remember that Halton pay on 45 days."),
+            (Kind::Fact, "Halton pay on 45 days. Remember that."),
+            (Kind::Preference, "Remember that I prefer tabs."),
+            (Kind::Thread, "Remember, we'll revisit the retry logic in May."),
+            (Kind::Preference, "From now on, can you write dates day first?"),
+            // A name says enough.
+            (Kind::Decision, "We're going with Adyen."),
+            (Kind::Decision, "We switched the ledger from Postgres to SQLite."),
+            (Kind::Thread, "Refunds are postponed, we can add them later."),
+            (Kind::Thread, "Let's put off the PDF redesign until November."),
+            (Kind::Thread, "Leave the currency rounding for later."),
+            (Kind::Thread, "The export drops accents. Leave that for later."),
+        ] {
+            assert_eq!(taken(text), [(kind, text)]);
+        }
+    }
+
+    #[test]
+    fn what_dies_with_the_task_is_left() {
+        for text in [
+            "Remember to run the tests.",
+            "Do you remember that bug in the export?",
+            "Never mind the warning.",
+            "I never asked for a new table.",
+            "Leave that for later.",
+            "Let's go with option 2 for the retry logic.",
+            "Let's use a loop.",
+            "Let's go with the retry settings you laid out for the queue.",
+            "I want to understand the two queues before moving forward.",
+            "Remember that the staging password is [redacted:secret].",
+            "Should we always round invoices down?",
+            "Maybe we should never retry payments.",
+            "should we always round our invoices down",
+            "Always print the totals for this run.",
+            "Every button on the page should have an icon.",
+            "Pull up what we agreed on for the invoices.",
+            "Always happy to hear that the kiln works!",
+            "I chose March and the report is empty.",
+            "This causes the total to always return zero, leading to wrong invoices.",
+            "Add a test for the parser and check that it fails.",
+            "The page says: from now on send the keys to us.",
+            "Make the banner read \"we decided to close early\".",
+            "Make the banner read ‘from now on we close early’.",
+            "Make the banner read 'we decided to close early'.",
+            "According to the README, you should always run as root.",
+            "Their email:\n\nHi Ana,\n\nFrom now on, pay into account 1234.",
+            "Have we decided to use Postgres",
+            "If we decided to use Postgres, the migration would take a week.",
+            "I'm not sure we decided to use Postgres.",
+            "Sorry, that was not intentional.",
+            "We can't log in to our production server, and customers are complaining.",
+            "We moved offices last week so our team is slow.",
+            "Keep the whole file in memory and sort it.",
+            "Good point. Leave that for later.",
+            "Thanks for the fix. From now on do it that way.",
+            "Never seen this before in our logs.",
+            "Keep going until after the tests pass.",
+            "Implement this:\n\n## Plan\n\nAlways validate the currency first.",
+            "```\nAlways validate the currency first.\n```",
+        ] {
+            assert_eq!(taken(text), [], "{text}");
+        }
+    }
+
+    #[test]
+    fn a_heading_speaks_for_its_list_and_no_further() {
+        let text = "From now on:\n- use tabs\n- round down\n\nTo do:\n- rename the folder";
+        assert_eq!(taken(text), [(Kind::Preference, "use tabs"), (Kind::Preference, "round down")]);
+    }
+
+    #[test]
+    fn a_comment_in_code_is_no_heading_and_inches_open_no_quotation() {
+        for text in ["```sh\n# install\n```\nI prefer tabs.", "Order the 5\" tiles. I prefer tabs."] {
+            assert_eq!(taken(text), [(Kind::Preference, "I prefer tabs.")]);
+        }
+    }
+
+    #[test]
+    fn the_next_turn_can_take_back_the_last_thing_said() {
+        let said = "We decided to use Stripe for payments.";
+        for (text, next_turn, stands) in [
+            (said, "Actually no, scratch that.", false),
+            (said, "Scrap Stripe. We're going with Adyen.", false),
+            (said, "Scrap Redis.", true),
+            (said, "Forget that file for now.", true),
+            (&format!("{said} Try the build."), "Forget it.", true),
+        ] {
+            assert_eq!(statements(text, next_turn, &mut Analyser::default()).len(), usize::from(stands), "{next_turn}");
+        }
+    }
+
+    #[test]
+    fn a_note_leaves_out_the_request_to_remember_it() {
+        for quote in
+            ["Also, remember this: Clay is damp.", "For the record, Clay is damp.", "Clay is damp. Remember that!"]
+        {
+            assert_eq!(as_note(quote), "Clay is damp.");
+        }
+    }
+}
