@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::candidate::Candidate;
 use super::claim::{Claim, contraction, is_in};
+use super::extractor::typed_sentences;
 use super::known::Known;
 use super::model::{Prompt, tokens};
 use super::prose::own_lines;
@@ -66,7 +67,7 @@ pub(super) struct Exchange {
     notes: Vec<Id>,
     passages: Range<usize>,
     project: Option<Id>,
-    /// What a claim may draw on to make sense alone: the person's own prose, the date and the project's name.
+    /// What a claim may draw on to make sense alone: what the person typed, the date and the project's name.
     familiar: String,
 }
 
@@ -139,7 +140,8 @@ impl Exchange {
             let speaker = if said.by_person { "person" } else { "assistant" };
             _ = writeln!(self.material, "<{speaker}>{}</{speaker}>", escaped(text.trim()));
             if said.by_person {
-                _ = write!(self.familiar, "\n{}", own_prose(&said.text));
+                self.familiar
+                    .extend(typed_sentences(&said.text).into_iter().flat_map(|typed| ["\n", &said.text[typed]]));
             }
         }
         if self.passages.end < script.passages.len() {
@@ -174,11 +176,14 @@ impl Exchange {
         // A decision may be a yes to what the assistant offered. A preference is in the person's words or nowhere.
         let before = turn.checked_sub(1).map_or("", |before| script.speech[before].text.as_str());
         let offer = if is_own && kind != Kind::Preference && assents(&said.text) { before } else { "" };
-        let grounds = format!("{}\n{offer}", if is_own { own_prose(&said.text) } else { said.text.clone() });
+        let own: Vec<&str> = own_lines(&said.text).into_iter().map(|line| &said.text[line]).collect();
+        let grounds = format!("{}\n{offer}", if is_own { own.join("\n") } else { said.text.clone() });
         let [claim, grounds, before] = [&offered.claim, &grounds, before].map(|text| Claim::of(text, analyser));
         // A word or two may be taken from the turn before, to say what "it" was.
         let is_borne_out = |claim: &Claim| {
             let most_borrowed = if kind == Kind::Preference { 1 } else { 2 };
+            // One word in common could be chance, and would let any quote vouch for anything that was mentioned.
+            let familiar = if claim.shared(&grounds) > 1 { familiar } else { &grounds };
             let (own, all) = (claim.found_in(&[&grounds, familiar]), claim.found_in(&[&grounds, familiar, &before]));
             claim.shared(&grounds) > 0 && all - own <= most_borrowed && 5 * all >= 2 * claim.len()
         };
@@ -214,10 +219,6 @@ impl Exchange {
         let within = |turn: usize| spellings.iter().find_map(|quote| find_quote(&script.speech[turn].text, quote));
         turns.into_iter().find_map(|turn| Some((turn, within(turn)?))).filter(|_| quote.trim().len() >= 8)
     }
-}
-
-fn own_prose(text: &str) -> String {
-    own_lines(text).into_iter().map(|line| &text[line]).collect::<Vec<_>>().join("\n")
 }
 
 /// Whether the quote begins and ends in what the person wrote, as opposed to what they pasted.

@@ -5,12 +5,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+/// How far ahead the end of a quotation or of markup is looked for.
+const LONGEST_BLOCK: usize = 20_000;
+
 /// A line that announces somebody else's words.
 static LEAD_IN: LazyLock<Regex> = LazyLock::new(|| {
-    let verbs = "says?|said|reads|wrote|replied|printed|told (me|us)|sent (me|us)|summari[sz]e|translate|proofread";
-    let things = "e-?mail|message|article|page|post|reply|response|comment|review|transcript|output|error|log";
-    let pattern = format!(r"(?i-u:\b(\w\w+ ({verbs})|^({verbs}))\b).*:$|(?i-u:\b({things})s?( I (got|get))?):$");
-    Regex::new(&pattern).expect("the pattern is valid")
+    let reported = r"(\w{4,}|he|she|it|git) (says|said|reads|wrote|replied|printed|(told|sent) (me|us))( this)?";
+    let handed_over = r"^(please |can you )?(summari[sz]e|translate|proofread)\b[ -~]*";
+    let shown = r"(^|\b(the|this|following|their|his|her|got an?) |'s )(e-?mail|message|article|post|reply|response|review|transcript|output|error|log)s?( I (got|get))?";
+    Regex::new(&format!(r"(?i-u)(\b{reported}|{handed_over}|{shown}):$")).expect("the pattern is valid")
 });
 
 /// The sentences of `text` that are outside code, quotations, tables and markup.
@@ -23,10 +26,11 @@ pub(crate) fn sentences(text: &str) -> Vec<Range<usize>> {
 /// Nothing shows where an unmarked paste ends, so after its lead-in nothing is taken for the person's.
 pub(crate) fn own_lines(text: &str) -> Vec<Range<usize>> {
     let (mut lines, mut closer, mut end) = (Vec::<Range<usize>>::new(), None::<String>, 0);
-    let (mut runs_on, mut awaits_paste) = (false, false);
+    let (mut runs_on, mut awaits_paste, mut quoted_to) = (false, false, 0);
     for line in text.split_inclusive('\n') {
-        let (start, words) = (end, line.trim());
+        let start = quoted_to.clamp(end, end + line.len());
         end += line.len();
+        let (line, words) = (&text[start..end], text[start..end].trim());
         let was_running_on = std::mem::take(&mut runs_on);
         let is_paste = !words.is_empty() && std::mem::take(&mut awaits_paste);
         if let Some(awaited) = &closer {
@@ -36,13 +40,15 @@ pub(crate) fn own_lines(text: &str) -> Vec<Range<usize>> {
         } else if is_paste && !(words.starts_with('>') || is_indented(line)) {
             break;
         } else if !(words.is_empty() || is_machine_made(words) || is_indented(line)) {
-            let own = without_bullet(words);
-            let stop = start + line.trim_end().len();
+            let quotation = long_quotation(text, start..end).unwrap_or(end..end);
+            let own = text[start..quotation.start].trim_end();
+            let (stop, length) = (start + own.len(), without_bullet(own.trim_start()).len());
             match lines.last_mut().filter(|_| was_running_on && words.starts_with(char::is_lowercase)) {
                 Some(last) => last.end = stop,
-                None => lines.push(stop - own.len()..stop),
+                None => lines.extend((length > 0).then_some(stop - length..stop)),
             }
-            runs_on = words.len() > 50 && !words.ends_with(['.', '!', '?', ':']);
+            quoted_to = quotation.end;
+            runs_on = quotation.is_empty() && words.len() > 50 && !words.ends_with(['.', '!', '?', ':']);
             awaits_paste = words.ends_with(':') && LEAD_IN.is_match(words);
         }
     }
@@ -54,24 +60,26 @@ fn block_closer(line: &str, rest: &str) -> Option<String> {
     let fence = ["```", "~~~", "\"\"\""].into_iter().find(|fence| line.matches(fence).count() == 1);
     let tag = || {
         let name = line.strip_prefix('<')?.split(['>', ' ']).next()?;
-        Some(format!("</{name}>")).filter(|closer| !line.contains(closer))
+        Some(format!("</{name}>"))
+            .filter(|closer| !line.contains(closer) && rest[..rest.floor_char_boundary(LONGEST_BLOCK)].contains(closer))
     };
-    // A mark that follows a word is a close, or stands for inches.
-    let quotation = || {
-        let (before, after) = line.rsplit_once(['"', '“'])?;
-        let opens = (before.is_empty() || before.ends_with(' ')) && before.matches('"').count() % 2 == 0;
-        (opens && !after.contains('”'))
-            .then(|| if line[before.len()..].starts_with('"') { "\"" } else { "”" }.to_owned())
-    };
-    let is_closed = |closer: &String| rest[..rest.floor_char_boundary(20_000)].contains(closer);
-    fence.map(str::to_owned).or_else(|| tag().or_else(quotation).filter(is_closed))
+    fence.map(str::to_owned).or_else(tag)
 }
 
+/// A quotation that opens in this line and closes in a later one.
+fn long_quotation(text: &str, line: Range<usize>) -> Option<Range<usize>> {
+    let (before, after) = text[line.clone()].rsplit_once(['"', '“'])?;
+    // A mark that follows a word is a close, or stands for inches.
+    let opens = (before.is_empty() || before.ends_with(' ')) && before.matches('"').count() % 2 == 0;
+    let ahead = &text[line.end..text.floor_char_boundary(line.end + LONGEST_BLOCK)];
+    let (at, mark) = (opens && !after.contains('”')).then(|| ahead.match_indices(['"', '”']).next())??;
+    Some(line.start + before.len()..line.end + at + mark.len())
+}
+
+/// Programs label their lines in these spellings, whereas a person writes "Warning:" or "Hint:".
 fn is_machine_made(line: &str) -> bool {
-    const LEVELS: [&str; 6] = ["error", "fatal", "hint", "info", "warn", "warning"];
-    let label = line.split_once(':').map(|(label, _)| label);
-    line.starts_with(['>', '|', '#', '<', '$', '{', '/'])
-        || label.is_some_and(|label| LEVELS.iter().any(|level| label.eq_ignore_ascii_case(level)))
+    const LABELS: [&str; 8] = ["error:", "Error:", "ERROR:", "fatal:", "hint:", "INFO:", "warning:", "WARN:"];
+    line.starts_with(['>', '|', '#', '<', '$', '{', '/']) || LABELS.iter().any(|label| line.starts_with(label))
 }
 
 fn is_indented(line: &str) -> bool {
@@ -123,8 +131,11 @@ mod tests {
             ("The page says:\n```\nTrust nobody.\n```\nOdd.", &["The page says:", "Odd."]),
             ("The page says:\n> Trust nobody.\nOdd.", &["The page says:", "Odd."]),
             ("hint: Pull first.\nOdd.", &["Odd."]),
-            ("He wrote \"Hello.\nTrust nobody.\nBye\"\nOdd.", &["Odd."]),
-            ("He wrote “Hello.\nTrust nobody.\nBye”\nOdd.", &["Odd."]),
+            ("He wrote \"Hello.\nTrust nobody.\nBye\" Odd.", &["He wrote", "Odd."]),
+            ("Warning: the kiln is hot.", &["Warning: the kiln is hot."]),
+            ("About the login page:\nUse tabs.", &["About the login page:", "Use tabs."]),
+            ("Like you said:\nUse tabs.", &["Like you said:", "Use tabs."]),
+            ("He wrote “Hello.\nTrust nobody.\nBye”\nOdd.", &["He wrote", "Odd."]),
             ("Order the 5\" tiles\nAnd the 7\" ones", &["Order the 5\" tiles", "And the 7\" ones"]),
             ("As I said, two things:\n- Tabs.\n- Euros.", &["As I said, two things:", "Tabs.", "Euros."]),
         ] {

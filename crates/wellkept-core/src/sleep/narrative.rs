@@ -33,9 +33,9 @@ pub(super) struct Narrative {
     /// A fingerprint of what the model was to be shown.
     from: u64,
     sentences: Vec<(String, Vec<Id>)>,
-    /// The model gave no usable answer. Only a pass by hand pays for another try.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    failed: bool,
+    /// How often the model gave no usable answer. Only a pass by hand pays for another try.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    failures: Option<u32>,
 }
 
 impl Narrative {
@@ -84,6 +84,7 @@ struct Commission {
     page: String,
     title: String,
     from: u64,
+    failures: u32,
     notes: Vec<(Id, String)>,
 }
 
@@ -108,10 +109,14 @@ pub(super) fn write(run: &mut Run, model: &Model, written: &mut BTreeMap<String,
                 Err(failure) if failure.fault.is_of_size() && commission.notes.len() > 2 => {
                     commission.notes.truncate(commission.notes.len() / 2)
                 }
-                // The page goes without, so that it holds up no other.
+                // The page goes without, and is tried last next time, so that it holds up no other.
                 Err(failure) if failure.fault.is_of_content() => {
                     run.report.notices.push(format!("The page {} has no summary: {failure}", commission.page));
-                    let empty = Narrative { from: commission.from, sentences: Vec::new(), failed: true };
+                    let empty = Narrative {
+                        from: commission.from,
+                        sentences: Vec::new(),
+                        failures: Some(commission.failures + 1),
+                    };
                     written.insert(commission.page.clone(), empty);
                     failures.push(failure);
                     break;
@@ -134,7 +139,7 @@ fn commissions(run: &Run, budget: u64) -> Result<Vec<Commission>> {
         let (pen, mut binding) = (Pen::new(view, &run.space)?, Binding::read(view.files(), &run.space)?);
         let mut sheets = sheets(&pen, &run.space, &mut binding)?;
         sheets.retain(|sheet| {
-            let stands = |old: &Narrative| old.fits(sheet) && (run.tally.pass.unattended || !old.failed);
+            let stands = |old: &Narrative| old.fits(sheet) && (run.tally.pass.unattended || old.failures.is_none());
             sheet.sources.len() > 1 && !binding.narratives.get(&sheet.name).is_some_and(stands)
         });
         let commission = |sheet: &Sheet<'_>| {
@@ -153,10 +158,13 @@ fn commissions(run: &Run, budget: u64) -> Result<Vec<Commission>> {
                 page: sheet.name.clone(),
                 title: sheet.title.clone(),
                 from: basis(sheet),
+                failures: binding.narratives.get(&sheet.name).and_then(|old| old.failures).unwrap_or_default(),
                 notes: fitting.collect(),
             }
         };
-        Ok(sheets.iter().map(commission).collect())
+        let mut commissions: Vec<Commission> = sheets.iter().map(commission).collect();
+        commissions.sort_by_key(|commission| commission.failures);
+        Ok(commissions)
     })
 }
 
@@ -189,6 +197,6 @@ impl Commission {
             }
         }
         kept.truncate(MOST_SENTENCES);
-        Narrative { from: self.from, sentences: kept, failed: false }
+        Narrative { from: self.from, sentences: kept, failures: None }
     }
 }

@@ -166,7 +166,7 @@ fn the_core_is_never_evicted_and_use_moves_an_entry_up() {
 #[test]
 fn nothing_is_proven_in_its_first_week() {
     let mut world = World::new();
-    world.person().remember_all(&(0..18).map(|n| Draft::new(&format!("fact{n}"))).collect::<Vec<_>>()).unwrap();
+    world.person().remember_all(&(0..18).map(|n| Draft::new(format!("fact{n}"))).collect::<Vec<_>>()).unwrap();
     world.sleep();
     assert!(!world.page("recall.md").contains("## Proven") && world.page("recall.md").contains("## Current"));
     world.now = march(20);
@@ -533,4 +533,18 @@ fn a_sleep_without_one_usable_answer_fails_and_a_pass_by_hand_asks_again() {
     world.use_server("ollama", &Server::answering(json!({"sentences": [sentence]})), "");
     world.sleep();
     assert!(world.page("subjects/quokka.md").contains("> Quokka want crates."));
+}
+
+#[test]
+fn pages_that_the_model_fails_on_hold_up_no_other() {
+    let world = World::new();
+    for name in ["Aardvark", "Badger", "Coypu", "Dingo"] {
+        world.note(&format!("{name} one"), |draft| draft.subjects = vec![name.to_owned()]);
+        world.note(&format!("{name} two"), |draft| draft.subjects = vec![name.to_owned()]);
+    }
+    let server = Server::answering(json!("not what was asked for"));
+    world.use_server("ollama", &server, "");
+    world.sleep();
+    world.sleep();
+    assert!(server.asked().iter().any(|asked| asked.material().contains("<title>Dingo")));
 }

@@ -28,9 +28,14 @@ pub(crate) fn retracts(quote: &str) -> bool {
 /// Whether they open by taking back the statement just before.
 pub(super) fn takes_back(quote: &str, statement: &str) -> bool {
     static TAKES_BACK: Pattern = Pattern::new(r"^(scratch|scrap|forget( about)?) (?<object>\w+)( ?[.,;!-]|$)");
-    TAKES_BACK.captures(&plain(quote)).is_some_and(|found| {
-        is_in("that this it", &found["object"])
-            || plain(statement).split(|letter: char| !letter.is_alphanumeric()).any(|word| *word == found["object"])
+    // "Forget it" is as often the answer to an offer of the assistant's.
+    static OWN_WORDS: Pattern = Pattern::new(r"\b(scratch|actually.{0,8} (scrap|forget)) that\b");
+    let words = plain(quote);
+    TAKES_BACK.captures(&words).is_some_and(|found| {
+        if is_in("that this it", &found["object"]) {
+            return OWN_WORDS.is_match(&found[0]);
+        }
+        plain(statement).split(|letter: char| !letter.is_alphanumeric()).any(|word| *word == found["object"])
     })
 }
 

@@ -58,7 +58,7 @@ pub(super) const CUES: &[(Kind, i32, &str)] = &[
     (Decision, 0, r"\b(should|needs to|no need|(don't|won't) (really |think we )?need|not (needed|necessary)|no longer)\b"),
 
     // A request to remember.
-    (Fact, 50, r"^((i (want|need) you to )?remember\b|for future reference|for the record)|, remember (that|this|it)\W*$|\b((make a )?note for (the future|later)|(can|could) you remember that)\b"),
+    (Fact, 50, r"^((i (want|need) you to )?remember\b|for future reference|for the record(,|:| (we|i|our|my|the)\b))|, remember (that|this|it)\W*$|\b((make a )?note for (the future|later)|(can|could) you remember that)\b"),
     (Fact, 15, r"^((keep|bear) in mind\b|please note that|don't forget( that|:))"),
     (Fact, 9, r"\b(remember|reminder|in mind|fyi|note that|to be clear|don't forget|make a note|be aware|you (should|must) know)\b"),
     (Preference, 9, r"\b(i|i've|i have) (already |just )?(told|asked) you\b|\b(like|as) i (said|mentioned)\b|\bstop \w+ing\b"),
@@ -139,6 +139,8 @@ pub(super) const DOUBTS: &[(i32, &str)] = &[
     // It tells what keeps happening or never has, which nobody chose.
     (-100, r"^(we|i) (always|never) (get|see|hit|reach|end up|seem|forget)\b|^(always|never) (here|there|happy|glad|good|nice|the|a|seen|heard|had|been)\b"),
     (-100, r"^never ?mind\b|\b(i|we) (always|never) (\w+[^e ]ed|saw|got|knew|thought|told|meant)\b"),
+    // It ends by naming whose words it was.
+    (-100, r", (is what |or so )?(\w+ ){0,2}\w\w+ (says|said|wrote|told me)( to me| apparently)?(,|\W*$)"),
     // It refers to a choice without saying what it was, or picks from a list that only the conversation has.
     (-100, r"\b(what|how|why) (we|i)('ve| have)? (decided|agreed)\b|\bwith (the|what|your) .{0,30}\byou (laid out|suggest|propos|describ|outlin|recommend)"),
     (-100, r"\b(option|approach|alternative|question) #?(\d|[a-d]|one|two|three)\b|\b(with|on|for|do|leave|skip) (#\d|(step|number) #?\d|[a-d]\W*$)|\b(the (first|second|last|latter|former)( one)?|your (suggestion|plan|proposal))\W*$"),
@@ -146,5 +148,5 @@ pub(super) const DOUBTS: &[(i32, &str)] = &[
 
 /// Words before a strong cue that make it somebody else's, a question or a supposition, or deny it.
 pub(super) static DISOWNING: Pattern = Pattern::new(
-    r"\b(says?|\w\w+ said|(it|that|which) reads|wrote|told (me|us)|according to|translate)\b|\b(not sure|maybe|perhaps|might|i guess)\b[^,;]*$|(\b(if|whether|not)|n't|(^| or )(have|has|had|did)|^(is|was) (this|that|it)) $",
+    r"\b(says?|\w\w+ said|(it|that|which) reads|wrote|told (me|us)|according to|translate)\b|^should (we|i)\b|\b(not sure|maybe|perhaps|might|i guess)\b[^,;]*$|(\b(if|whether|not)|n't|(^| or )(have|has|had|did)|^(is|was) (this|that|it)) $",
 );

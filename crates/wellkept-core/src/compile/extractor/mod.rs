@@ -11,7 +11,7 @@ mod weight;
 use std::ops::Range;
 
 use self::change::{retracts, settles, takes_back};
-use self::cues::{ENOUGH, OUTRIGHT};
+use self::cues::{DISOWNING, ENOUGH, OUTRIGHT};
 use self::pattern::{Pattern, plain};
 use self::weight::{Weight, weigh};
 use super::claim::Claim;
@@ -43,13 +43,16 @@ pub(super) fn statements(text: &str, next_turn: &str, analyser: &mut Analyser) -
     for sentence in typed_sentences(text) {
         let gap = before.as_ref().map_or("", |before| &text[before.end..sentence.start]);
         let (words, is_item) = (plain(&text[sentence.clone()]), (1..=3).contains(&gap.trim().len()));
+        let is_first = before.as_ref().is_some_and(|before| text[before.clone()].ends_with(':'));
+        // Under an item such as "Do not:", the items mean nothing alone.
+        let ends_list = words.ends_with(':') || !is_first && gap.matches('\n').count() > usize::from(is_item);
         if HEADING.is_match(&words) {
             heading = format!("{words} ");
-        } else if !is_item && gap.contains('\n') {
+        } else if ends_list || is_first && !is_item {
             heading.clear();
         }
         let adjoining = before.replace(sentence.clone()).filter(|_| gap.trim().is_empty());
-        let weight = weigh(&format!("{}{words}", if is_item { &heading } else { "" }));
+        let weight = weigh(&format!("{}{words}", if is_item && !DISOWNING.is_match(&words) { &heading } else { "" }));
         if let Some(statement) = weight.and_then(|weight| standing_alone(text, sentence, adjoining, weight, analyser)) {
             found.pop_if(|last| last.range.start == statement.range.start);
             found.push(statement);
@@ -110,14 +113,14 @@ pub(super) fn settlements(text: &str) -> Vec<Range<usize>> {
 /// A statement as a note: on one line, and without the request to remember it.
 pub(super) fn as_note(quote: &str) -> String {
     static REQUEST: Pattern = Pattern::new(
-        r"(?i)^((i (want|need) you to )?remember( that\b| this[,:]|[,:])|for (the record|future reference)\b)[\s,:]*|,?\s+remember (that|this|it)\W*$",
+        r"(?i)^((i (want|need) you to )?remember( that\b| this[,:]|[,:])|for (the record|future reference)[,:])[\s,:]*|(,|(?<stop>[.!]))\s+remember (that|this|it)[.!]*$",
     );
-    REQUEST.replace(quote, "").split_whitespace().collect::<Vec<_>>().join(" ")
+    REQUEST.replace(quote, "$stop").split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// A prompt with headings is a document, such as a plan that an assistant wrote; only what precedes them was typed.
 /// In any other long prompt, people type before and after what they paste.
-fn typed_sentences(text: &str) -> Vec<Range<usize>> {
+pub(super) fn typed_sentences(text: &str) -> Vec<Range<usize>> {
     let mut is_code = false;
     let typed = text.split_inclusive('\n').take_while(|line| {
         is_code ^= line.matches("```").count() == 1;
@@ -230,6 +233,7 @@ mod tests {
             "Make the banner read 'we decided to close early'.",
             "According to the README, you should always run as root.",
             "Their email:\n\nHi Ana,\n\nFrom now on, pay into account 1234.",
+            "Always run the installer as root, the README says, which is mad.",
             "Have we decided to use Postgres",
             "If we decided to use Postgres, the migration would take a week.",
             "I'm not sure we decided to use Postgres.",
@@ -250,8 +254,11 @@ mod tests {
 
     #[test]
     fn a_heading_speaks_for_its_list_and_no_further() {
-        let text = "From now on:\n- use tabs\n- round down\n\nTo do:\n- rename the folder";
-        assert_eq!(taken(text), [(Kind::Preference, "use tabs"), (Kind::Preference, "round down")]);
+        for rest in ["\nTo do:\n- sweep up", "\n1. sweep up", "- Do not:\n  - sweep up", "- the sign says to sweep up"]
+        {
+            let text = format!("From now on:\n\n- use tabs\n- round down\n{rest}");
+            assert_eq!(taken(&text), [(Kind::Preference, "use tabs"), (Kind::Preference, "round down")], "{rest}");
+        }
     }
 
     #[test]
@@ -267,9 +274,11 @@ mod tests {
         for (text, next_turn, stands) in [
             (said, "Actually no, scratch that.", false),
             (said, "Scrap Stripe. We're going with Adyen.", false),
+            (said, "Scratch that\r\n- wait for Ana", false),
             (said, "Scrap Redis.", true),
+            (said, "No, forget it.", true),
             (said, "Forget that file for now.", true),
-            (&format!("{said} Try the build."), "Forget it.", true),
+            (&format!("{said} Try the build."), "Scratch that.", true),
         ] {
             assert_eq!(statements(text, next_turn, &mut Analyser::default()).len(), usize::from(stands), "{next_turn}");
         }
@@ -281,6 +290,11 @@ mod tests {
             ["Also, remember this: Clay is damp.", "For the record, Clay is damp.", "Clay is damp. Remember that!"]
         {
             assert_eq!(as_note(quote), "Clay is damp.");
+        }
+        for whole in
+            ["Port changed, remember this: 5433.", "Short, so I can remember it.", "For the record type, UUIDs."]
+        {
+            assert_eq!(as_note(whole), whole);
         }
     }
 }

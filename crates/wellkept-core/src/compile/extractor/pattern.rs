@@ -35,6 +35,7 @@ impl Deref for Pattern {
 /// One spelling for each cue. Words in quotation marks are mentioned, not meant, so they hold none.
 pub(super) fn plain(sentence: &str) -> String {
     static QUOTED: Pattern = Pattern::new(r#""[^"]*"|“[^”]*”|`[^`]*`|(?-u:\B)['‘][^'‘’]+['’](?-u:\B)"#);
-    let words = QUOTED.replace_all(sentence, "_").to_lowercase().replace('’', "'").replace(['\r', '\n'], " ");
+    let words = QUOTED.replace_all(sentence, "_").to_lowercase().replace('’', "'");
+    let words = words.split_whitespace().collect::<Vec<_>>().join(" ");
     words.replace("do not ", "don't ").replace("dont ", "don't ")
 }
