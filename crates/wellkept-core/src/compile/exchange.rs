@@ -8,10 +8,9 @@ use serde_json::json;
 
 use super::candidate::Candidate;
 use super::claim::{Claim, contraction, is_in};
-use super::extractor::typed_sentences;
 use super::known::Known;
 use super::model::{Prompt, tokens};
-use super::prose::own_lines;
+use super::prose::{own_lines, typed_sentences};
 use super::script::Script;
 use crate::evidence::project::Project;
 use crate::knowledge::entry::Entry;

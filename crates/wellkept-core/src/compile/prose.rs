@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+/// Nobody types more than this into a prompt, so the rest of a longer one was pasted.
+const MOST_TYPED_BYTES: usize = 2500;
+pub(super) const LONGEST_SENTENCE: usize = 450;
 /// How far ahead the end of a quotation or of markup is looked for.
 const LONGEST_BLOCK: usize = 20_000;
 
@@ -19,6 +22,24 @@ static LEAD_IN: LazyLock<Regex> = LazyLock::new(|| {
 /// The sentences of `text` that are outside code, quotations, tables and markup.
 pub(crate) fn sentences(text: &str) -> Vec<Range<usize>> {
     own_lines(text).into_iter().flat_map(|line| split(text, line)).collect()
+}
+
+/// A prompt with headings is a document, such as a plan that an assistant wrote; only what precedes them was typed.
+/// In any other long prompt, people type before and after what they paste.
+pub(super) fn typed_sentences(text: &str) -> Vec<Range<usize>> {
+    let mut is_code = false;
+    let typed = text.split_inclusive('\n').take_while(|line| {
+        is_code ^= line.matches("```").count() == 1;
+        is_code || !["# ", "## ", "### "].iter().any(|mark| line.starts_with(mark))
+    });
+    let end = typed.map(str::len).sum();
+    let mut sentences = sentences(&text[..end]);
+    if end > MOST_TYPED_BYTES {
+        let (first_break, last_break) = (text.find('\n').unwrap_or(end), text.trim_end().rfind('\n').unwrap_or(0));
+        sentences.retain(|sentence| sentence.start < first_break || sentence.end > last_break);
+    }
+    sentences.retain(|sentence| sentence.len() <= LONGEST_SENTENCE);
+    sentences
 }
 
 /// The stretches of the person's own prose. A line that was only wrapped is joined to the next.

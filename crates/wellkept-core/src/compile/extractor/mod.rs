@@ -15,15 +15,12 @@ use self::cues::{DISOWNING, ENOUGH, OUTRIGHT};
 use self::pattern::{Pattern, plain};
 use self::weight::{Weight, weigh};
 use super::claim::Claim;
-use super::prose;
+use super::prose::{LONGEST_SENTENCE, typed_sentences};
 use crate::Kind;
 use crate::language::terms::Analyser;
 
 /// What a statement loses if it leans on a sentence that is not the person's.
 const DANGLING: i32 = 10;
-/// Nobody types more than this into a prompt, so the rest of a longer one was pasted.
-const MOST_TYPED_BYTES: usize = 2500;
-const LONGEST_SENTENCE: usize = 450;
 
 /// Something that the person said, and its place in their turn.
 pub(super) struct Statement {
@@ -116,24 +113,6 @@ pub(super) fn as_note(quote: &str) -> String {
         r"(?i)^((i (want|need) you to )?remember( that\b| this[,:]|[,:])|for (the record|future reference)[,:])[\s,:]*|(,|(?<stop>[.!]))\s+remember (that|this|it)[.!]*$",
     );
     REQUEST.replace(quote, "$stop").split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// A prompt with headings is a document, such as a plan that an assistant wrote; only what precedes them was typed.
-/// In any other long prompt, people type before and after what they paste.
-pub(super) fn typed_sentences(text: &str) -> Vec<Range<usize>> {
-    let mut is_code = false;
-    let typed = text.split_inclusive('\n').take_while(|line| {
-        is_code ^= line.matches("```").count() == 1;
-        is_code || !["# ", "## ", "### "].iter().any(|mark| line.starts_with(mark))
-    });
-    let end = typed.map(str::len).sum();
-    let mut sentences = prose::sentences(&text[..end]);
-    if end > MOST_TYPED_BYTES {
-        let (first_break, last_break) = (text.find('\n').unwrap_or(end), text.trim_end().rfind('\n').unwrap_or(0));
-        sentences.retain(|sentence| sentence.start < first_break || sentence.end > last_break);
-    }
-    sentences.retain(|sentence| sentence.len() <= LONGEST_SENTENCE);
-    sentences
 }
 
 #[cfg(test)]
