@@ -3,13 +3,12 @@
 use std::ops::Range;
 use std::path::Path;
 
-use rten_gemm::{BiasVector, GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
 use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_tensor::Matrix;
 use rten_vecmath::{Gelu, Normalize, NormalizeOptions, Softmax, Sum, SumSquareSub};
 use serde::Deserialize;
 use tokenizers::Encoding;
 
+use crate::dense::{Arithmetic, Dense, matrix, multiply};
 use crate::weights::{Tensor, Weights};
 use crate::{Error, Result};
 
@@ -41,45 +40,56 @@ impl Config {
     }
 }
 
-/// A weight and a bias: a dense layer, or the scale and shift of a normalisation.
-pub(crate) struct Affine {
+/// The scale and shift of a normalisation.
+struct Norm {
     weight: Tensor,
     bias: Tensor,
 }
 
-impl Affine {
-    pub(crate) fn find(weights: &Weights, name: &str, shape: &[usize]) -> Result<Self> {
-        let weight = weights.find(&format!("{name}.weight"), shape)?;
-        Ok(Self { weight, bias: weights.find(&format!("{name}.bias"), &shape[..1])? })
+impl Norm {
+    fn find(weights: &Weights, name: &str, width: usize) -> Result<Self> {
+        let find = |part| weights.find(&format!("{name}.LayerNorm.{part}"), &[width]);
+        Ok(Self { weight: find("weight")?, bias: find("bias")? })
     }
 }
 
 struct Layer {
-    query: Affine,
-    key: Affine,
-    value: Affine,
-    attended: Affine,
-    attended_norm: Affine,
-    widen: Affine,
-    narrow: Affine,
-    output_norm: Affine,
+    query: Dense,
+    key: Dense,
+    value: Dense,
+    attended: Dense,
+    attended_norm: Norm,
+    widen: Dense,
+    narrow: Dense,
+    output_norm: Norm,
 }
 
 impl Layer {
     fn find(weights: &Weights, config: &Config, number: usize) -> Result<Self> {
         let (width, inner) = (config.hidden_size, config.intermediate_size);
-        let find = |name, shape: &[usize]| Affine::find(weights, &format!("encoder.layer.{number}.{name}"), shape);
+        let name = |part| format!("encoder.layer.{number}.{part}");
+        let dense = |part, outputs, inputs| Dense::find(weights, &name(part), outputs, inputs);
         Ok(Self {
-            query: find("attention.self.query", &[width, width])?,
-            key: find("attention.self.key", &[width, width])?,
-            value: find("attention.self.value", &[width, width])?,
-            attended: find("attention.output.dense", &[width, width])?,
-            attended_norm: find("attention.output.LayerNorm", &[width])?,
-            widen: find("intermediate.dense", &[inner, width])?,
-            narrow: find("output.dense", &[width, inner])?,
-            output_norm: find("output.LayerNorm", &[width])?,
+            query: dense("attention.self.query", width, width)?,
+            key: dense("attention.self.key", width, width)?,
+            value: dense("attention.self.value", width, width)?,
+            attended: dense("attention.output.dense", width, width)?,
+            attended_norm: Norm::find(weights, &name("attention.output"), width)?,
+            widen: dense("intermediate.dense", inner, width)?,
+            narrow: dense("output.dense", width, inner)?,
+            output_norm: Norm::find(weights, &name("output"), width)?,
         })
     }
+}
+
+/// What a pass works in. It serves many batches, since fresh memory for each would cost a tenth of the time.
+#[derive(Default)]
+pub(crate) struct Room {
+    /// The queries, the keys and the values.
+    roles: [Vec<f32>; 3],
+    attended: Vec<f32>,
+    wide: Vec<f32>,
+    change: Vec<f32>,
 }
 
 pub(crate) struct Bert {
@@ -88,7 +98,7 @@ pub(crate) struct Bert {
     words: Tensor,
     positions: Tensor,
     segments: Tensor,
-    input_norm: Affine,
+    input_norm: Norm,
     layers: Vec<Layer>,
 }
 
@@ -102,7 +112,7 @@ impl Bert {
             words: table("word", config.vocab_size)?,
             positions: table("position", config.max_position_embeddings)?,
             segments: table("token_type", config.type_vocab_size)?,
-            input_norm: Affine::find(&weights, "embeddings.LayerNorm", &[config.hidden_size])?,
+            input_norm: Norm::find(&weights, "embeddings", config.hidden_size)?,
             layers: (0..config.num_hidden_layers).map(|n| Layer::find(&weights, &config, n)).collect::<Result<_>>()?,
             config,
             weights,
@@ -110,16 +120,31 @@ impl Bert {
     }
 
     /// Runs a batch, and hands each text's final rows to `pool`.
-    pub(crate) fn run<T>(&self, batch: &[Encoding], pool: impl Fn(&[f32]) -> T) -> Vec<T> {
+    pub(crate) fn run<T>(
+        &self,
+        batch: &[Encoding],
+        arithmetic: Arithmetic,
+        room: &mut Room,
+        pool: impl Fn(&[f32]) -> T,
+    ) -> Vec<T> {
+        let (weights, width, inner) = (&self.weights, self.config.hidden_size, self.config.intermediate_size);
+        let Room { roles, attended, wide, change } = room;
         let (mut states, texts) = self.look_up(batch);
         self.normalise(&mut states, &self.input_norm);
         for layer in &self.layers {
-            let attended = self.attend(&states, &texts, layer);
-            self.add_dense(&mut states, &attended, &layer.attended);
+            let input = arithmetic.input(&states, width);
+            for (dense, role) in [&layer.query, &layer.key, &layer.value].into_iter().zip(&mut *roles) {
+                dense.apply(weights, &input, role);
+            }
+            self.attend(roles, &texts, attended);
+            layer.attended.apply(weights, &arithmetic.input(attended, width), change);
+            add(&mut states, change);
             self.normalise(&mut states, &layer.attended_norm);
-            let mut wide = self.dense(&states, &layer.widen);
-            Gelu {}.map_mut(&mut wide);
-            self.add_dense(&mut states, &wide, &layer.narrow);
+
+            layer.widen.apply(weights, &arithmetic.input(&states, width), wide);
+            Gelu {}.map_mut(wide);
+            layer.narrow.apply(weights, &arithmetic.input(wide, inner), change);
+            add(&mut states, change);
             self.normalise(&mut states, &layer.output_norm);
         }
         texts.into_iter().map(|text| pool(&states[text])).collect()
@@ -142,48 +167,29 @@ impl Bert {
         (states, texts)
     }
 
-    fn attend(&self, states: &[f32], texts: &[Range<usize>], layer: &Layer) -> Vec<f32> {
+    fn attend(&self, roles: &[Vec<f32>; 3], texts: &[Range<usize>], attended: &mut Vec<f32>) {
         let width = self.config.hidden_size;
         let head_width = width / self.config.num_attention_heads;
-        let [queries, keys, values] = [&layer.query, &layer.key, &layer.value].map(|dense| self.dense(states, dense));
-        let mut attended = vec![0.0; states.len()];
+        attended.resize(roles[0].len(), 0.0);
         for text in texts.iter().filter(|text| !text.is_empty()) {
             let tokens = text.len() / width;
             let (mut shares, mut mixed) = (vec![0.0; tokens * tokens], vec![0.0; tokens * head_width]);
             for head in (0..width).step_by(head_width) {
-                let [queries, keys, values] = [&queries, &keys, &values]
-                    .map(|all| matrix(&all[text.start + head..], [tokens, head_width], width));
-                let scaled = GemmOptions { alpha: (head_width as f32).sqrt().recip(), ..GemmOptions::default() };
-                multiply(&mut shares, queries, keys.transposed(), scaled);
+                let [queries, keys, values] =
+                    roles.each_ref().map(|all| matrix(&all[text.start + head..], [tokens, head_width], width));
+                multiply(&mut shares, queries, keys.transposed(), (head_width as f32).sqrt().recip());
                 for row in shares.chunks_mut(tokens) {
                     Softmax::new_mut(row).dispatch();
                 }
-                multiply(&mut mixed, matrix(&shares, [tokens, tokens], tokens), values, GemmOptions::default());
+                multiply(&mut mixed, matrix(&shares, [tokens, tokens], tokens), values, 1.0);
                 for (row, mixed) in attended[text.clone()].chunks_mut(width).zip(mixed.chunks(head_width)) {
                     row[head..head + head_width].copy_from_slice(mixed);
                 }
             }
         }
-        attended
     }
 
-    /// Applies a dense layer to rows of the hidden size.
-    pub(crate) fn dense(&self, input: &[f32], layer: &Affine) -> Vec<f32> {
-        let mut output = vec![0.0; input.len() / self.config.hidden_size * self.weights.get(&layer.bias).len()];
-        self.add_dense(&mut output, input, layer);
-        output
-    }
-
-    fn add_dense(&self, output: &mut [f32], input: &[f32], layer: &Affine) {
-        let (weight, bias) = (self.weights.get(&layer.weight), self.weights.get(&layer.bias));
-        let inputs = weight.len() / bias.len();
-        let (input, weight) =
-            (matrix(input, [input.len() / inputs, inputs], inputs), matrix(weight, [bias.len(), inputs], inputs));
-        let adding = GemmOptions { beta: 1.0, bias: Some(BiasVector::Row(bias)), ..GemmOptions::default() };
-        multiply(output, input, weight.transposed(), adding);
-    }
-
-    fn normalise(&self, states: &mut [f32], norm: &Affine) {
+    fn normalise(&self, states: &mut [f32], norm: &Norm) {
         let width = self.config.hidden_size;
         for row in states.chunks_mut(width) {
             let mean = Sum::new(row).dispatch() / width as f32;
@@ -200,12 +206,6 @@ impl Bert {
     }
 }
 
-fn matrix(values: &[f32], shape: [usize; 2], row_stride: usize) -> Matrix<'_> {
-    Matrix::from_slice_with_strides(shape, values, [row_stride, 1]).expect("shapes were checked on opening")
-}
-
-fn multiply(output: &mut [f32], left: Matrix, right: Matrix, options: GemmOptions<f32, f32, f32>) {
-    GemmExecutor::new()
-        .gemm(output, GemmInputA::Unpacked(left), GemmInputB::Unpacked(right), options)
-        .expect("shapes were checked on opening");
+fn add(states: &mut [f32], change: &[f32]) {
+    states.iter_mut().zip(change).for_each(|(state, change)| *state += change);
 }

@@ -4,6 +4,7 @@
 //! It serves `wellkept-core` alone, and changes with it.
 
 mod bert;
+mod dense;
 mod download;
 mod error;
 mod hub;

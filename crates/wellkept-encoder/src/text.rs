@@ -3,9 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use tokenizers::{EncodeInput, Encoding, Tokenizer, TruncationParams};
+use tokenizers::models::wordpiece::WordPiece;
+use tokenizers::{
+    DecoderWrapper, EncodeInput, Encoding, NormalizerWrapper, PostProcessorWrapper, PreTokenizerWrapper, Tokenizer,
+    TokenizerImpl, TruncationParams,
+};
 
-use crate::bert::{Affine, Bert};
+use crate::bert::{Bert, Room};
+use crate::dense::{Arithmetic, Dense, Input};
 use crate::{Error, Result};
 
 /// The length that the sentence encoders were trained on.
@@ -14,8 +19,8 @@ const PASSAGE_TOKENS: usize = 128;
 const PAIR_TOKENS: usize = 192;
 /// Far more bytes than those tokens cover, so that a huge text is not tokenised only to be cut.
 const MOST_BYTES: usize = 3000;
-/// Enough rows to pay for laying out the weights, and few enough to stay in the processor's cache.
-const BATCH_TOKENS: usize = 512;
+/// Enough rows to pay for reading the weights, and few enough to stay in the processor's cache.
+const BATCH_TOKENS: usize = 380;
 
 /// Maps texts to unit vectors that lie close together when the texts mean much the same.
 pub struct Encoder(Model);
@@ -28,34 +33,60 @@ impl Encoder {
 
     /// One vector for each text, from its first 128 tokens. Uses every core.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        self.vectors(texts, Arithmetic::Integer)
+    }
+
+    /// Nearly the same vectors, sooner if the texts are few and short.
+    pub fn embed_questions(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        self.vectors(texts, Arithmetic::Float)
+    }
+
+    /// Whether the word is in the model's vocabulary, but for an English ending.
+    pub fn knows(&self, word: &str) -> bool {
+        let is_ending = |piece: &str| ["s", "es", "d", "ed", "ing", "ly"].contains(&piece.trim_start_matches('#'));
+        self.0.tokenizer.encode(word.to_lowercase(), false).is_ok_and(|pieces| match pieces.get_tokens() {
+            [whole] => whole != "[UNK]",
+            [_, ending] => is_ending(ending),
+            _ => false,
+        })
+    }
+
+    fn vectors(&self, texts: &[&str], arithmetic: Arithmetic) -> Result<Vec<Vec<f32>>> {
         let width = self.0.bert.config.hidden_size;
-        self.0.run(texts.iter().map(|text| beginning(text).into()), |rows| unit_mean(rows, width))
+        self.0.run(texts.iter().map(|text| beginning(text).into()), arithmetic, |rows| unit_mean(rows, width))
     }
 }
 
 /// A cross-encoder: reads a question and a passage together, which is slower than comparing vectors, and surer.
 pub struct Reranker {
     model: Model,
-    pooler: Affine,
-    classifier: Affine,
+    pooler: Dense,
+    classifier: Dense,
 }
 
 impl Reranker {
     pub fn open(folder: &Path) -> Result<Self> {
         let model = Model::open(folder, PAIR_TOKENS)?;
         let (weights, width) = (&model.bert.weights, model.bert.config.hidden_size);
-        let pooler = Affine::find(weights, "pooler.dense", &[width, width])?;
-        let classifier = Affine::find(weights, "classifier", &[1, width])?;
+        let pooler = Dense::find(weights, "pooler.dense", width, width)?;
+        let classifier = Dense::find(weights, "classifier", 1, width)?;
         Ok(Self { model, pooler, classifier })
     }
 
     /// For each passage, the log odds that it answers the question.
     pub fn score(&self, question: &str, passages: &[&str]) -> Result<Vec<f32>> {
         let bert = &self.model.bert;
-        self.model.run(passages.iter().map(|passage| (beginning(question), beginning(passage)).into()), |rows| {
-            let pooled = bert.dense(&rows[..bert.config.hidden_size], &self.pooler);
-            bert.dense(&pooled.into_iter().map(f32::tanh).collect::<Vec<_>>(), &self.classifier)[0]
-        })
+        self.model.run(
+            passages.iter().map(|passage| (beginning(question), beginning(passage)).into()),
+            Arithmetic::Integer,
+            |rows| {
+                let (mut pooled, mut odds) = (Vec::new(), Vec::new());
+                self.pooler.apply(&bert.weights, &Input::Float(&rows[..bert.config.hidden_size]), &mut pooled);
+                pooled.iter_mut().for_each(|value| *value = value.tanh());
+                self.classifier.apply(&bert.weights, &Input::Float(&pooled), &mut odds);
+                odds[0]
+            },
+        )
     }
 }
 
@@ -69,7 +100,7 @@ impl Model {
     fn open(folder: &Path, most_tokens: usize) -> Result<Self> {
         let bert = Bert::open(folder)?;
         let path = folder.join("tokenizer.json");
-        let mut tokenizer = Tokenizer::from_file(&path).map_err(|reason| Error::unusable(&path, reason))?;
+        let mut tokenizer = read_tokenizer(&path).map_err(|reason| Error::unusable(&path, reason))?;
         if tokenizer.get_vocab_size(false) > bert.config.vocab_size {
             return Err(Error::unusable(&path, "it belongs to another model"));
         }
@@ -85,14 +116,22 @@ impl Model {
     fn run<'a, T: Send>(
         &self,
         inputs: impl Iterator<Item = EncodeInput<'a>>,
+        arithmetic: Arithmetic,
         pool: impl Fn(&[f32]) -> T + Sync,
     ) -> Result<Vec<T>> {
         let encodings: Vec<Encoding> = inputs
             .map(|input| self.tokenizer.encode_fast(input, true))
             .collect::<tokenizers::Result<_>>()
             .map_err(|reason| Error::unusable(&self.tokenizer_path, reason))?;
-        Ok(batches(&encodings).into_par_iter().flat_map_iter(|batch| self.bert.run(batch, &pool)).collect())
+        let run = |room: &mut Room, batch| self.bert.run(batch, arithmetic, room, &pool);
+        Ok(batches(&encodings).into_par_iter().map_init(Room::default, run).flatten_iter().collect())
     }
+}
+
+/// Most of these models have a WordPiece vocabulary, which is read far sooner when the library is told so.
+fn read_tokenizer(path: &Path) -> tokenizers::Result<Tokenizer> {
+    type Known = TokenizerImpl<WordPiece, NormalizerWrapper, PreTokenizerWrapper, PostProcessorWrapper, DecoderWrapper>;
+    Known::from_file(path).map(Tokenizer::from).or_else(|_| Tokenizer::from_file(path))
 }
 
 fn batches(encodings: &[Encoding]) -> Vec<&[Encoding]> {
