@@ -18,6 +18,7 @@ use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::cli::help;
@@ -36,6 +37,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Connect your tools, so that they remember and recall by themselves
     Setup(setup::Setup),
@@ -69,10 +71,7 @@ fn main() -> ExitCode {
 
     session::log::start();
     let arguments: Vec<_> = std::env::args_os().collect();
-    let (globals, command) = match help::grouped(Cli::command())
-        .try_get_matches_from(&arguments)
-        .and_then(|found| Cli::from_arg_matches(&found))
-    {
+    let (globals, command) = match parse(arguments.clone()) {
         Ok(Cli { globals, command: Some(Command::Hook(hook)) }) => return hook.run(globals),
         Ok(Cli { globals, command }) => (globals, command),
         Err(error) if error.use_stderr() && verb(&arguments) == Some("hook") => {
@@ -97,6 +96,34 @@ fn main() -> ExitCode {
     }
 }
 
+/// A query may have dashes in front, as a pasted error does. What is much like one of our flags is a mistyped flag.
+fn parse(mut arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
+    let takes_query = matches!(verb(&arguments), Some("search" | "recall" | "context"));
+    // With a space before it, a word is no flag.
+    let shield = |word: &mut OsString| *word = format!(" {}", word.display()).into();
+    let is_phrase = |word: &str| word.starts_with('-') && word.split('=').next().is_some_and(|it| it.contains(' '));
+    arguments.iter_mut().filter(|word| takes_query && word.to_str().is_some_and(is_phrase)).for_each(shield);
+    let mut command = Cli::command();
+    loop {
+        let error = match command.try_get_matches_from_mut(&arguments) {
+            Err(error) if takes_query && error.kind() == ErrorKind::UnknownArgument => error,
+            Ok(found) => return Cli::from_arg_matches(&found),
+            // Most runs show no help, so it is laid out only now.
+            Err(error) => {
+                return Err(help::grouped(Cli::command()).try_get_matches_from(&arguments).err().unwrap_or(error));
+            }
+        };
+        let unknown = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+        let is_query = |word: &str| {
+            word.starts_with('-') && word.starts_with(&unknown) && error.get(ContextKind::SuggestedArg).is_none()
+        };
+        let Some(word) = arguments.iter_mut().rfind(|word| word.to_str().is_some_and(is_query)) else {
+            return Err(error);
+        };
+        shield(word);
+    }
+}
+
 /// A mistyped `--vault` would otherwise pass for an empty memory, or leave a new one somewhere odd.
 fn run(globals: Globals, command: Option<Command>) -> anyhow::Result<()> {
     let (is_named, session) = (globals.vault.is_some(), Session::new(globals)?);
@@ -116,6 +143,8 @@ fn run(globals: Globals, command: Option<Command>) -> anyhow::Result<()> {
         let news = if session.vault.exists()? { "Made a new vault" } else { "There is no vault yet" };
         session.notices(&[format!("{news} in {}.", session.vault.folder().display())]);
     }
+    // Freeing an encoder word by word would take a tenth of a `recall`.
+    std::mem::forget(session);
     Ok(())
 }
 

@@ -52,12 +52,12 @@ impl Haystack {
         Ok(haystack)
     }
 
-    /// The turns in the neutral format, with no question or label.
-    pub(crate) fn lines(&self) -> String {
+    /// The turns in the neutral format, with no question or label. `joined` makes them one conversation.
+    pub(crate) fn lines(&self, joined: bool) -> String {
         let line = |(session, turn, at): (&Session, &Turn, Timestamp)| {
             let Turn { id, role, speaker, text, .. } = turn;
-            let turn =
-                json!({"conversation": session.id, "id": id, "role": role, "speaker": speaker, "at": at, "text": text});
+            let conversation = if joined { "all" } else { &session.id };
+            let turn = json!({"conversation": conversation, "id": id, "role": role, "speaker": speaker, "at": at, "text": text});
             format!("{turn}\n")
         };
         self.turns().map(line).collect()

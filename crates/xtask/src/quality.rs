@@ -26,6 +26,9 @@ pub(crate) struct Quality {
     /// Ask only every Nth question of a set
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     every: u32,
+    /// Make each haystack one conversation
+    #[arg(long)]
+    joined: bool,
     /// Where vectors are kept between runs
     #[arg(long, default_value = vector_cache::DEFAULT_FILE)]
     cache: PathBuf,
@@ -53,7 +56,7 @@ impl Quality {
             }
             let mean = |values: &[f64]| 100.0 * values.iter().sum::<f64>() / values.len() as f64;
             let means: String = scores.iter().map(|(name, values)| format!("  {name} {:.1}", mean(values))).collect();
-            eprintln!("{} ({} questions){means}", set.display(), scores.get("any@1").map_or(0, Vec::len));
+            eprintln!("{} ({} questions){means}", set.display(), scores.values().map(Vec::len).max().unwrap_or(0));
         }
         Ok(())
     }
@@ -61,13 +64,17 @@ impl Quality {
     fn score(&self, haystack: &Haystack, cache: Option<&Arc<VectorCache>>, scores: &mut Scores) -> Result<()> {
         let folder = tempfile::tempdir()?;
         let owner = open(folder.path(), None, cache)?.person(None);
-        owner.import(ImportFrom::Stream(&mut haystack.lines().as_bytes()), None, &mut |_| {})?;
+        owner.import(ImportFrom::Stream(&mut haystack.lines(self.joined).as_bytes()), None, &mut |_| {})?;
         if self.recall {
             let embedded = owner.embed(&mut |_| ControlFlow::Continue(()))?;
             ensure!(embedded.notices.is_empty(), "{:?}", embedded.notices);
         }
         for question in &haystack.questions {
             let vault = open(folder.path(), question.asked_at.or(haystack.latest()), cache)?;
+            if self.joined {
+                self.score_turns(&vault, question, scores)?;
+                continue;
+            }
             let conversations = self.ask(&vault, question, 5, 1)?;
             let found = |wanted: &&String| sources(&conversations).any(|source| source.conversation == **wanted);
             let first =
@@ -78,13 +85,18 @@ impl Quality {
             {
                 scores.entry(name).or_default().push(is_met.into());
             }
-            if !question.evidence_turns.is_empty() {
-                let turns = self.ask(&vault, question, 10, 0)?;
-                let found = |wanted: &&String| sources(&turns).any(|source| source.turn.as_ref() == Some(*wanted));
-                let share =
-                    question.evidence_turns.iter().filter(found).count() as f64 / question.evidence_turns.len() as f64;
-                scores.entry("turns@10").or_default().push(share);
-            }
+            self.score_turns(&vault, question, scores)?;
+        }
+        Ok(())
+    }
+
+    fn score_turns(&self, vault: &Vault, question: &Question, scores: &mut Scores) -> Result<()> {
+        if !question.evidence_turns.is_empty() {
+            let turns = self.ask(vault, question, 10, 0)?;
+            let found = |wanted: &&String| sources(&turns).any(|source| source.turn.as_ref() == Some(*wanted));
+            let share =
+                question.evidence_turns.iter().filter(found).count() as f64 / question.evidence_turns.len() as f64;
+            scores.entry("turns@10").or_default().push(share);
         }
         Ok(())
     }

@@ -57,6 +57,14 @@ impl Embed for VectorCache {
         }
         Ok(texts.iter().map(|text| known[&key(text)].clone()).collect())
     }
+
+    fn embed_questions(&self, texts: &[&str]) -> wellkept_core::Result<Vec<Vec<f32>>> {
+        Ok(self.encoder.embed_questions(texts)?)
+    }
+
+    fn knows(&self, word: &str) -> bool {
+        self.encoder.knows(word)
+    }
 }
 
 fn read(path: &Path) -> Result<Vec<(Key, Vec<f32>)>> {
@@ -87,7 +95,7 @@ impl Shortlist {
             haystacks.iter().flat_map(|haystack| &haystack.questions).map(|question| question.text.as_str()).collect();
         // The second list is as small a part of these vectors as the real one is of a million.
         let mut kept = [(Probe::SHORTLIST, 0), (Probe::SHORTLIST * exact.len() / 1_000_000, 0)];
-        for question in encoder()?.embed(&questions)? {
+        for question in encoder()?.embed_questions(&questions)? {
             let probe = Probe::new(&question);
             let distances = probe.distances(&signs);
             let best = top(10, 0..exact.len(), |other| exact[other].iter().zip(&question).map(|(a, b)| a * b).sum());

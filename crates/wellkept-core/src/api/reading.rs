@@ -25,6 +25,9 @@ pub struct Search {
     /// As in [`Query`]. It cannot be sent over MCP or HTTP.
     #[serde(skip)]
     pub explain: bool,
+    /// As in [`Query`]. It cannot be sent over MCP or HTTP.
+    #[serde(skip)]
+    pub prefix: bool,
 }
 
 impl Search {
@@ -37,6 +40,7 @@ impl Search {
             types: self.types,
             per_conversation: self.per_conversation,
             explain: self.explain,
+            prefix: self.prefix,
             ..Query::new(self.query, filter)
         })
     }

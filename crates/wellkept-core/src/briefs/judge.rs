@@ -172,12 +172,7 @@ impl<'a> Judge<'a> {
 
 /// An assistant's narration, or a bare "yes", which ranks well only by its neighbours.
 fn says_nothing(item: &Item) -> bool {
-    const LONGEST_NARRATION: usize = 300;
-    let is_narration = item.origin == Some(Origin::Agent)
-        && !item.action
-        && item.text.len() <= LONGEST_NARRATION
-        && gist::promises_more(&item.text)
-        && gist::statements(&item.text).iter().all(|statement| statement.len() < 60);
+    let is_narration = item.origin == Some(Origin::Agent) && !item.action && gist::is_narration(&item.text);
     item.item_type == ItemType::Turn && (is_narration || item.highlights.is_empty() && item.text.len() < 12)
 }
 

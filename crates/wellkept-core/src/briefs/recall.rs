@@ -8,6 +8,7 @@ use crate::{Caller, Found, Id, Query, Result};
 impl Caller {
     /// Without a model or its vectors, it answers from what it has and says so. Asking for a type gives no write-up.
     pub fn recall(&self, query: &Query) -> Result<Found> {
+        self.vault.prepare_model();
         self.read(&query.filter, |snapshot| {
             let mut items = query::recall(snapshot, query)?.items;
             let notes = items.iter().filter(|item| item.note.is_some() && query.types.is_empty() && !query.explain);

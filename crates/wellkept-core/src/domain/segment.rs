@@ -1,5 +1,10 @@
 //! A segment: consecutive turns of one conversation, sealed as one body of JSON Lines, a header and then a turn a line.
 
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::project::Project;
@@ -117,12 +122,45 @@ impl Segment {
 
     /// Reads a segment that still matches its seal.
     pub(crate) fn read(files: &Files, seal: Seal) -> Result<Self> {
-        let malformed = |cause: &dyn std::fmt::Display| Partition::Private.malformed(files, seal, cause);
-        let text = String::from_utf8(Partition::Private.read(files, seal)?).map_err(|cause| malformed(&cause))?;
-        let mut lines = text.lines();
-        let header = serde_json::from_str(lines.next().unwrap_or_default()).map_err(|cause| malformed(&cause))?;
-        let turns = lines.map(serde_json::from_str).collect::<Result<_, _>>().map_err(|cause| malformed(&cause))?;
-        Ok(Self { header, turns })
+        let lines = Lines::read(files, seal)?;
+        let turns = (0..lines.turns()).map(|line| lines.parse(files, line + 1)).collect::<Result<_>>()?;
+        Ok(Self { header: lines.parse(files, 0)?, turns })
+    }
+}
+
+/// A segment that matches its seal, of which only the turns that are wanted are parsed.
+pub(crate) struct Lines {
+    seal: Seal,
+    text: String,
+    lines: Vec<(Range<usize>, OnceCell<Rc<Turn>>)>,
+}
+
+impl Lines {
+    pub(crate) fn read(files: &Files, seal: Seal) -> Result<Self> {
+        let text = String::from_utf8(Partition::Private.read(files, seal)?);
+        let (text, mut end) = (text.map_err(|cause| Partition::Private.malformed(files, seal, cause))?, 0);
+        let placed = |line: &str| {
+            end += line.len();
+            (end - line.len()..end, OnceCell::new())
+        };
+        Ok(Self { seal, lines: text.split_inclusive('\n').map(placed).collect(), text })
+    }
+
+    pub(crate) fn turns(&self) -> usize {
+        self.lines.len().saturating_sub(1)
+    }
+
+    pub(crate) fn turn(&self, files: &Files, number: usize) -> Result<Option<Rc<Turn>>> {
+        let Some((_, parsed)) = self.lines.get(number + 1) else { return Ok(None) };
+        if parsed.get().is_none() {
+            parsed.set(Rc::new(self.parse(files, number + 1)?)).ok();
+        }
+        Ok(parsed.get().cloned())
+    }
+
+    fn parse<T: DeserializeOwned>(&self, files: &Files, line: usize) -> Result<T> {
+        let line = self.lines.get(line).map_or("", |(bytes, _)| &self.text[bytes.clone()]);
+        serde_json::from_str(line).map_err(|cause| Partition::Private.malformed(files, self.seal, cause))
     }
 }
 

@@ -6,7 +6,7 @@ use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use tantivy::{Index, IndexWriter, TantivyDocument};
 
 use super::catalog::Catalog;
-use super::rows::{Row, RowSummary, Run, Voice};
+use super::rows::{Row, RowSummary, Run, Voice, is_pause};
 use super::table::Table;
 use super::texts::{self, Arrived, Text};
 use super::vectors;
@@ -14,6 +14,7 @@ use super::words::{self, Committed, Extent, ROW, SPEAKER, TEXT, Words};
 use crate::id::random;
 use crate::store::files::Files;
 use crate::text::english::{is_first_person, tells_time};
+use crate::text::gist::is_narration;
 use crate::text::terms::Analyser;
 use crate::{Error, Result};
 
@@ -136,27 +137,33 @@ impl Indexer {
 
     fn take(&mut self, arrived: Arrived) -> Result<()> {
         self.arrivals += 1;
-        let start = self.rows.len();
-        arrived.texts.iter().try_for_each(|text| self.add(text))?;
-        let (marks, times) = (&self.marks[start..], || self.rows[start..].iter().map(|row| row.at));
-        let Some((earliest, latest)) = times().min().zip(times().max()) else { return Ok(()) };
-        self.runs.push(Run {
-            conversation: arrived.conversation as u32,
-            arrival: self.arrivals as u32,
-            first: (self.before.rows + start) as u32,
-            count: marks.len() as u32,
-            weight: marks.iter().map(|mark| u64::from(u32::from(mark.length) * mark.voice().tenths())).sum(),
-            length: marks.iter().map(|mark| u64::from(mark.length)).sum(),
-            recorded: arrived.recorded.as_millisecond(),
-            earliest,
-            latest,
-        });
+        for texts in arrived.texts.chunk_by(|a, b| !is_pause(a.at.as_millisecond(), b.at.as_millisecond())) {
+            let mut run = Run {
+                conversation: arrived.conversation as u32,
+                arrival: self.arrivals as u32,
+                first: (self.before.rows + self.rows.len()) as u32,
+                count: texts.len() as u32,
+                speech: 0,
+                weight: 0,
+                length: 0,
+                recorded: arrived.recorded.as_millisecond(),
+                earliest: i64::MAX,
+                latest: i64::MIN,
+            };
+            for text in texts {
+                let (mark, at) = (self.add(text, run.speech)?, text.at.as_millisecond());
+                run.speech += u32::from(text.voice != Voice::Tool);
+                (run.weight, run.length) =
+                    (run.weight.saturating_add(mark.weight()), run.length + u64::from(mark.length));
+                (run.earliest, run.latest) = (run.earliest.min(at), run.latest.max(at));
+            }
+            self.runs.push(run);
+        }
         Ok(())
     }
 
-    fn add(&mut self, text: &Text) -> Result<()> {
-        let (mut document, mut traits) =
-            (TantivyDocument::new(), if text.abandoned { RowSummary::ABANDONED } else { 0 });
+    fn add(&mut self, text: &Text, speech: u32) -> Result<RowSummary> {
+        let (mut document, mut traits) = (TantivyDocument::new(), traits(text));
         let is_first_hand = matches!(text.voice, Voice::Person | Voice::Note);
         let body = self.spell(&text.body, "", |term| {
             traits |= if is_first_hand && is_first_person(term) { RowSummary::PERSONAL } else { 0 };
@@ -170,9 +177,10 @@ impl Indexer {
         document.add_u64(self.writer.index().schema().get_field(ROW)?, (self.before.rows + self.rows.len()) as u64);
         self.writer.add_document(document)?;
         let (run, length) = (self.before.runs + self.runs.len(), text.body.len().try_into().unwrap_or(u16::MAX));
-        self.marks.push(RowSummary { run: run as u32, length, voice: text.voice as u8, traits });
+        let mark = RowSummary { run: run as u32, speech, length, voice: text.voice as u8, traits };
+        self.marks.push(mark);
         self.rows.push(Row::new(text.citation, text.at.as_millisecond()));
-        Ok(())
+        Ok(mark)
     }
 
     /// The terms of `text` as [`Spelt`] reads them, each with `prefix`, and each shown to `notice`.
@@ -199,6 +207,17 @@ impl Indexer {
         commit.commit()?;
         Ok(self.writer.wait_merging_threads()?)
     }
+}
+
+/// Those that can be told without looking at its terms.
+fn traits(text: &Text) -> u8 {
+    let traits = [
+        (RowSummary::ABANDONED, text.abandoned),
+        (RowSummary::NUMBERED, text.body.bytes().any(|byte| byte.is_ascii_digit())),
+        (RowSummary::ASKS, text.body.contains('?')),
+        (RowSummary::NARRATES, text.voice == Voice::Assistant && is_narration(&text.body)),
+    ];
+    traits.into_iter().filter(|(_, has)| *has).map(|(bit, _)| bit).sum()
 }
 
 /// Hands tantivy terms that are analysed already, so that analysing and indexing each have a thread.

@@ -29,7 +29,7 @@ use crate::id::random;
 use crate::store::files::Files;
 
 /// Starts the name of the folder. Change it whenever what is cached changes shape, and the caches rebuild themselves.
-const VERSION: &str = "index-10-";
+const VERSION: &str = "index-11-";
 
 /// Another version's cache goes once ours has moved on this much without it.
 const IDLE: Duration = Duration::from_secs(7 * 24 * 3600);

@@ -1,6 +1,7 @@
 //! What ranking needs to know about each turn, passage and note, in three tables beside the word index.
 //!
-//! A row is one such thing. A run is the rows that arrived together: a segment, a document or a note.
+//! A row is one such thing. A run is the rows that arrived together: a segment, a document or a note. A pause
+//! within a segment starts a new run.
 
 use std::ops::Range;
 
@@ -29,9 +30,13 @@ impl Voice {
         match self {
             Self::Note | Self::Person => 10,
             Self::Document => 8,
-            Self::Assistant => 4,
+            Self::Assistant => 5,
             Self::Tool => 2,
         }
+    }
+
+    pub(crate) fn weight(self) -> f32 {
+        self.tenths() as f32 / 10.0
     }
 }
 
@@ -43,8 +48,10 @@ pub(crate) struct Run {
     pub arrival: u32,
     pub first: u32,
     pub count: u32,
-    /// The sum of its rows' lengths, each times its voice's tenths.
-    pub weight: u64,
+    /// How many of its rows are not a tool's.
+    pub speech: u32,
+    /// The sum of its rows' weights.
+    pub weight: u32,
     /// The sum of its rows' lengths.
     pub length: u64,
     // Times are in milliseconds.
@@ -59,11 +66,19 @@ impl Run {
     }
 }
 
+/// Whether talk that stopped at one time and went on at another, in milliseconds, was taken up afresh.
+pub(crate) fn is_pause(stopped: i64, resumed: i64) -> bool {
+    const THREE_HOURS: i64 = 3 * 3_600_000;
+    resumed.saturating_sub(stopped) > THREE_HOURS
+}
+
 /// The part of a row that is read for every match, kept small for that reason.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct RowSummary {
     pub run: u32,
+    /// How many rows before it in the run are not a tool's.
+    pub speech: u32,
     /// In bytes, as far as this can count.
     pub length: u16,
     pub voice: u8,
@@ -76,6 +91,17 @@ impl RowSummary {
     /// It says when something happened.
     pub(crate) const TIMED: u8 = 2;
     pub(crate) const ABANDONED: u8 = 4;
+    /// It has a figure in it.
+    pub(crate) const NUMBERED: u8 = 8;
+    /// It has a question in it.
+    pub(crate) const ASKS: u8 = 16;
+    /// It only says what the assistant is about to do.
+    pub(crate) const NARRATES: u8 = 32;
+
+    /// Its length times its voice's tenths.
+    pub(crate) fn weight(self) -> u32 {
+        u32::from(self.length) * self.voice().tenths()
+    }
 
     pub(crate) fn voice(self) -> Voice {
         Voice::from_repr(self.voice).unwrap_or(Voice::Tool)

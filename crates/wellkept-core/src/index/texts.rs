@@ -61,7 +61,12 @@ fn turns(files: &Files, placed: Placed) -> Result<Arrived> {
         let text = Text::new(turn.citation, voice, said.at.unwrap_or(at), said.text);
         Text { abandoned: said.abandoned, speaker: said.speaker, ..text }
     };
-    let texts = Segment::read(files, placed.seal)?.turns.into_iter().filter(Turn::is_evidence).map(text).collect();
+    let Segment { header, turns } = Segment::read(files, placed.seal)?;
+    let mut texts: Vec<Text> = turns.into_iter().filter(Turn::is_evidence).map(text).collect();
+    // The title leads to the conversation's first words.
+    if let Some(first) = texts.iter_mut().find(|text| text.voice != Voice::Tool && placed.turns_before == 0) {
+        first.heading = header.title.unwrap_or_default();
+    }
     Ok(Arrived { conversation: placed.conversation, recorded: placed.recorded, texts })
 }
 

@@ -99,13 +99,21 @@ impl Vectors {
     }
 }
 
-/// Adds vectors, and drops those of any other model. The caller holds the lock.
+/// The models that there are vectors of, each with how many.
+pub(crate) fn models(files: &Files, words: &Words) -> Result<Vec<(String, usize)>> {
+    let counted = |model: String| Ok((model.clone(), Vectors::open(files, words, &model)?.shape.count));
+    files.list(&home(&words.extent))?.into_iter().map(|entry| counted(entry.name)).collect()
+}
+
+/// The caller holds the lock.
+pub(crate) fn discard_model(files: &Files, words: &Words, model: &str) -> Result<()> {
+    files.remove(&format!("{}/{model}", home(&words.extent)))
+}
+
+/// The caller holds the lock.
 pub(crate) fn add(files: &Files, words: &Words, model: &str, new: &[(Slot, Quantised)]) -> Result<()> {
     let Some((_, sample)) = new.first() else { return Ok(()) };
     let home = home(&words.extent);
-    for other in files.list(&home)?.iter().filter(|entry| entry.name != model) {
-        files.remove(&format!("{home}/{}", other.name))?;
-    }
     let count = Vectors::open(files, words, model)?.shape.count;
     let shape = Shape { count: count + new.len(), signs: sample.signs.len(), values: sample.values.len() };
     let [slots, signs, values] = ["slots", "signs", "values"].map(|table| format!("{home}/{model}/{table}"));
@@ -165,7 +173,7 @@ fn carry(files: &Files, words: &Words, model: &str, old: &Vectors, rows: &FxHash
         return Ok(());
     }
     // An earlier attempt may have been cut short.
-    files.remove(&home(&words.extent))?;
+    discard_model(files, words, model)?;
     // A row that a correction repeated has its vectors twice.
     let mut seen = FxHashSet::default();
     let renumbered = |(number, slot): (usize, &Slot)| {

@@ -167,24 +167,39 @@ impl Words {
 
     /// The rows that hold `term`, among those that are `wanted`.
     pub(crate) fn postings(&self, term: &str, wanted: impl Fn(u32) -> bool) -> Result<Vec<Posting>> {
-        let (term, mut postings) = (Term::from_field_text(TEXT, term), Vec::new());
+        let mut postings = Vec::new();
+        self.each_posting(term, |posting| postings.extend(wanted(posting.row).then_some(posting)))?;
+        Ok(postings)
+    }
+
+    /// Of the whole index, and not all different.
+    pub(crate) fn terms_beginning(&self, beginning: &str) -> Result<Vec<String>> {
+        let mut terms = Vec::new();
+        for reader in &self.segments {
+            let index = reader.inverted_index(TEXT)?;
+            let mut stream = index.terms().range().ge(beginning).into_stream().map_err(unreadable)?;
+            while stream.advance() && stream.key().starts_with(beginning.as_bytes()) {
+                terms.push(String::from_utf8_lossy(stream.key()).into_owned());
+            }
+        }
+        Ok(terms)
+    }
+
+    pub(crate) fn each_posting(&self, term: &str, mut each: impl FnMut(Posting)) -> Result<()> {
+        let (term, mut rows) = (Term::from_field_text(TEXT, term), Vec::new());
         for (segment, (reader, numbers)) in (0..).zip(self.segments.iter().zip(&self.numbers)) {
             let blocks = reader.inverted_index(TEXT)?.read_block_postings(&term, IndexRecordOption::WithFreqs);
             let Some(mut blocks) = blocks.map_err(unreadable)? else { continue };
-            postings.reserve(blocks.doc_freq() as usize);
-            let mut rows = Vec::new();
             while !blocks.docs().is_empty() {
                 rows.resize(blocks.docs().len(), 0);
                 numbers.values.get_vals(blocks.docs(), &mut rows);
                 for ((&document, &count), &row) in blocks.docs().iter().zip(blocks.freqs()).zip(&rows) {
-                    let posting =
-                        Posting { row: row as u32, count: count.min(u16::MAX.into()) as u16, segment, document };
-                    postings.extend(wanted(posting.row).then_some(posting));
+                    each(Posting { row: row as u32, count: count.min(u16::MAX.into()) as u16, segment, document });
                 }
                 blocks.advance();
             }
         }
-        Ok(postings)
+        Ok(())
     }
 
     /// Calls `each` with the positions of `term` in each of `postings`, which are in the order that they were given in.

@@ -1,6 +1,6 @@
 //! Finds the conversations that clearly bear on a prompt. Usually there are none.
 //!
-//! A search always has a best hit, but what is given unasked must stand out from what would match by chance. A stretch
+//! A search always has a best hit, but what is given unasked must stand out from what would match by chance. A span
 //! of talk scores the rarity of the prompt's words in it, and the fifth best conversation shows what chance gives.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,7 +15,7 @@ use crate::vault::snapshot::Snapshot;
 use crate::{Citation, ItemType, Result};
 
 /// A request and its answer, twice: a matter is seldom put in one turn.
-const STRETCH: usize = 4;
+const SPAN: usize = 4;
 /// More conversations than this on one matter make it the background of the work.
 const FEW: usize = 4;
 /// What stands out scores twice what chance does, and leads it by a tenth of the prompt and by one rare word's worth.
@@ -50,10 +50,10 @@ struct Word {
 /// A turn's conversation, and its place among that one's speech.
 type Place = (usize, usize);
 
-/// A conversation's best stretch.
+/// A conversation's best span.
 #[derive(Clone, Copy, Default)]
-struct Stretch {
-    group: usize,
+struct Span {
+    conversation: usize,
     start: usize,
     score: f32,
     words: usize,
@@ -76,42 +76,43 @@ pub(crate) fn bearing_on(snapshot: &Snapshot<'_>, prompt: &str, wanted: impl Fn(
         word.about_it = speech.turns_about(snapshot, &asked.term, word, prompt, terms.len() <= SHORT_PROMPT)?;
     }
 
-    let stretches = best_stretches(&words);
+    let spans = best_spans(&words);
     let whole: f32 = words.iter().map(|word| word.rarity).sum();
     let name = speech.rarity(1);
     let with_names: f32 = words.iter().map(|word| if word.about_it.is_empty() { word.rarity } else { name }).sum();
-    let chance = stretches.get(FEW).map_or(0.0, |fifth| fifth.score);
+    let chance = spans.get(FEW).map_or(0.0, |fifth| fifth.score);
     let least = (TIMES_CHANCE * chance).max(chance + ONE_RARE_WORD.max(SHARE_OF_PROMPT * whole));
-    let stands_out = |stretch: &&Stretch| {
-        let is_named = stretch.names > 0 && stretch.names as f32 * name >= SHARE_OF_NAME * with_names;
-        (stretch.words > 1 && stretch.score >= least || is_named) && 2.0 * stretch.score >= stretches[0].score
+    let stands_out = |span: &&Span| {
+        let is_named = span.names > 0 && span.names as f32 * name >= SHARE_OF_NAME * with_names;
+        (span.words > 1 && span.score >= least || is_named) && 2.0 * span.score >= spans[0].score
     };
-    Ok(stretches.iter().filter(stands_out).map(|best| speech.around(best, &words)).collect())
+    Ok(spans.iter().filter(stands_out).map(|best| speech.around(best, &words)).collect())
 }
 
 /// The best first.
-fn best_stretches(words: &[Word]) -> Vec<Stretch> {
-    let mut stretches = FxHashMap::<(usize, usize), Stretch>::default();
+fn best_spans(words: &[Word]) -> Vec<Span> {
+    let mut spans = FxHashMap::<(usize, usize), Span>::default();
     for word in words {
         let mut within = FxHashMap::<(usize, usize), f32>::default();
-        for (&(group, place), strength) in &word.strengths {
-            for start in place.saturating_sub(STRETCH - 1)..=place {
-                *within.entry((group, start)).or_default() += strength;
+        for (&(conversation, place), strength) in &word.strengths {
+            for start in place.saturating_sub(SPAN - 1)..=place {
+                *within.entry((conversation, start)).or_default() += strength;
             }
         }
-        for ((group, start), strength) in within {
-            let stretch = stretches.entry((group, start)).or_insert(Stretch { group, start, ..Stretch::default() });
-            stretch.score += word.worth(strength);
-            stretch.words += 1;
-            stretch.names += usize::from((start..start + STRETCH).any(|place| word.about_it.contains(&(group, place))));
+        for ((conversation, start), strength) in within {
+            let span = spans.entry((conversation, start)).or_insert(Span { conversation, start, ..Span::default() });
+            span.score += word.worth(strength);
+            span.words += 1;
+            span.names +=
+                usize::from((start..start + SPAN).any(|place| word.about_it.contains(&(conversation, place))));
         }
     }
-    let mut stretches: Vec<Stretch> = stretches.into_values().collect();
-    let tie = |stretch: &Stretch| (stretch.names, stretch.group, stretch.start);
-    stretches.sort_by(|a, b| b.score.total_cmp(&a.score).then(tie(b).cmp(&tie(a))));
+    let mut spans: Vec<Span> = spans.into_values().collect();
+    let tie = |span: &Span| (span.names, span.conversation, span.start);
+    spans.sort_by(|a, b| b.score.total_cmp(&a.score).then(tie(b).cmp(&tie(a))));
     let mut seen = FxHashSet::default();
-    stretches.retain(|stretch| seen.insert(stretch.group));
-    stretches
+    spans.retain(|span| seen.insert(span.conversation));
+    spans
 }
 
 impl Word {
@@ -124,24 +125,17 @@ impl Word {
 /// The rows that are speech.
 struct Speech<'a> {
     scope: &'a Scope<'a>,
-    /// Those of each conversation, in order.
+    /// Those of each conversation, by its number, in order.
     rows: FxHashMap<usize, Vec<u32>>,
-    numbers: FxHashMap<usize, i64>,
     /// Each row's place among them.
     places: Vec<Option<u32>>,
 }
 
 impl<'a> Speech<'a> {
     fn of(scope: &'a Scope<'a>, wanted: impl Fn(i64) -> bool) -> Self {
-        let mut speech = Self {
-            scope,
-            rows: FxHashMap::default(),
-            numbers: FxHashMap::default(),
-            places: vec![None; scope.words.marks.len()],
-        };
-        for (group, run) in scope.runs().filter(|(_, run)| wanted(run.conversation as i64)) {
-            speech.numbers.insert(group, run.conversation as i64);
-            let rows = speech.rows.entry(group).or_default();
+        let mut speech = Self { scope, rows: FxHashMap::default(), places: vec![None; scope.words.marks.len()] };
+        for run in scope.runs().filter(|run| wanted(run.conversation as i64)) {
+            let rows = speech.rows.entry(run.conversation as usize).or_default();
             for row in run.rows() {
                 let mark = scope.words.marks[row as usize];
                 if mark.voice() != Voice::Tool && !mark.is(RowSummary::ABANDONED) {
@@ -158,8 +152,9 @@ impl<'a> Speech<'a> {
         let mut strengths = FxHashMap::default();
         for posting in self.scope.words.postings(&asked.term, is_speech)? {
             let found = self.scope.place(posting.row).zip(self.places[posting.row as usize]);
-            let Some(((group, mark), place)) = found else { continue };
-            strengths.insert((group, place as usize), super::clues::strength(self.scope, posting, mark));
+            let Some(((_, mark), place)) = found else { continue };
+            let conversation = self.scope.words.runs[mark.run as usize].conversation as usize;
+            strengths.insert((conversation, place as usize), super::clues::strength(self.scope, posting, mark));
         }
         Ok(Word { rarity: self.rarity(holders(strengths.keys())), strengths, about_it: FxHashSet::default() })
     }
@@ -180,10 +175,12 @@ impl<'a> Speech<'a> {
         let (mut in_prompt, mut in_history) = (Spelling::default(), Spelling::default());
         in_prompt.read(term, prompt);
         let mut places = FxHashSet::default();
-        for &(group, place) in word.strengths.keys().filter(|_| is_short && word.strengths.len() <= MOST_TURNS_READ) {
-            let turn = self.scope.words.rows[self.rows[&group][place] as usize].citation();
+        for &(conversation, place) in
+            word.strengths.keys().filter(|_| is_short && word.strengths.len() <= MOST_TURNS_READ)
+        {
+            let turn = self.scope.words.rows[self.rows[&conversation][place] as usize].citation();
             let Some(located) = snapshot.unless_damaged(snapshot.turn(turn))? else { continue };
-            places.extend(in_history.read(term, &located.turn().said.text).then_some((group, place)));
+            places.extend(in_history.read(term, &located.turn().said.text).then_some((conversation, place)));
         }
         if places.is_empty() {
             places.extend(word.strengths.keys());
@@ -192,26 +189,26 @@ impl<'a> Speech<'a> {
         Ok(if is_rare && (in_prompt.is_marked() || in_history.is_name()) { places } else { FxHashSet::default() })
     }
 
-    fn around(&self, best: &Stretch, words: &[Word]) -> Bearing {
-        let rows = &self.rows[&best.group];
-        let stretch = best.start..rows.len().min(best.start + STRETCH);
-        let strength = |word: &Word, place: usize| word.strengths.get(&(best.group, place)).copied();
+    fn around(&self, best: &Span, words: &[Word]) -> Bearing {
+        let rows = &self.rows[&best.conversation];
+        let span = best.start..rows.len().min(best.start + SPAN);
+        let strength = |word: &Word, place: usize| word.strengths.get(&(best.conversation, place)).copied();
         let score =
             |place: usize| words.iter().filter_map(|word| Some(word.worth(strength(word, place)?))).sum::<f32>();
-        let first = stretch.clone().max_by(|a, b| score(*a).total_cmp(&score(*b))).unwrap_or(best.start);
+        let first = span.clone().max_by(|a, b| score(*a).total_cmp(&score(*b))).unwrap_or(best.start);
         let is_on_it = |place: &usize| score(*place) >= (score(first) / 3.0).min(ONE_RARE_WORD);
         let last_mention = (first..rows.len()).rfind(is_on_it).unwrap_or(first);
         // A matter is settled in words that need not name it again: the person's few, which the assistant spells out.
-        let last = if rows.len() - last_mention <= STRETCH { rows.len() - 1 } else { last_mention + 1 };
+        let last = if rows.len() - last_mention <= SPAN { rows.len() - 1 } else { last_mention + 1 };
         let is_persons = |place: &usize| self.scope.words.marks[rows[*place] as usize].voice() == Voice::Person;
-        let ending = || (first..=last).rev().take(2 * STRETCH);
+        let ending = || (first..=last).rev().take(2 * SPAN);
         let mut places: Vec<usize> = ending().filter(is_persons).take(2).collect();
         places.extend(ending().find(|place| !is_persons(place)).into_iter().chain([first]));
         places.sort_unstable();
         places.dedup();
         let row = |place: usize| &self.scope.words.rows[rows[place] as usize];
         Bearing {
-            conversation: self.numbers[&best.group],
+            conversation: best.conversation as i64,
             turns: places.into_iter().map(|place| row(place).citation()).collect(),
             at: row(last).at,
         }
@@ -220,5 +217,5 @@ impl<'a> Speech<'a> {
 
 /// In how many conversations they lie.
 fn holders<'a>(places: impl Iterator<Item = &'a Place>) -> usize {
-    places.map(|(group, _)| group).collect::<FxHashSet<_>>().len()
+    places.map(|(conversation, _)| conversation).collect::<FxHashSet<_>>().len()
 }

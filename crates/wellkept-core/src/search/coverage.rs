@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::scope::Scope;
-use crate::index::rows::Voice;
+use crate::index::rows::{Run, Voice};
 use crate::index::vectors::Vectors;
 use crate::index::words::Words;
 use crate::store::local;
@@ -72,11 +72,10 @@ fn space_coverage(snapshot: &Snapshot<'_>, words: &Words, vectors: &Vectors) -> 
         space.vector_bytes += vectors.bytes_each() as u64;
         milliseconds += u64::from(slot.milliseconds);
     }
-    let rows = || scope.runs().flat_map(|(_, run)| run.rows());
+    let rows = || scope.runs().flat_map(Run::rows);
     let of_tools = rows().filter(|row| words.marks[*row as usize].voice() == Voice::Tool).count();
     let turns: usize = snapshot.conversations()?.iter().map(|conversation| conversation.turns).sum();
-    let indexed_turns: usize =
-        scope.runs().filter(|(_, run)| run.conversation > 0).map(|(_, run)| run.count as usize).sum();
+    let indexed_turns: usize = scope.runs().filter(|run| run.conversation > 0).map(|run| run.count as usize).sum();
     let skipped = [
         ("tool calls and output, found by words only", of_tools),
         ("scaffolding and recalled text, not searched", turns.saturating_sub(indexed_turns)),

@@ -54,7 +54,9 @@ impl Caller {
             // What cannot be read would wait for ever.
             rows.retain(|row| tried.is_empty() || !tried.contains(&words.rows[*row as usize].key()));
             report.waiting = rows.len();
-            if rows.is_empty() || progress(&report).is_break() {
+            if rows.is_empty() {
+                return self.discard_former_vectors(&words, &model).map(|()| report);
+            } else if progress(&report).is_break() {
                 return Ok(report);
             } else if self.files().stamp(local::EMBEDDING_PAUSED)?.is_some() {
                 return Ok(report.stopped("Embedding is paused. `kept index --resume` goes on with it.".to_owned()));
@@ -73,6 +75,14 @@ impl Caller {
             keep(&Transaction::begin(&self.vault)?, &model, made)?;
             report.embedded += done.len();
         }
+    }
+
+    /// Another model's vectors answer until this one's are all made.
+    fn discard_former_vectors(&self, words: &Words, model: &Model) -> Result<()> {
+        for (former, _) in vectors::models(self.files(), words)?.into_iter().filter(|(key, _)| *key != model.key) {
+            vectors::discard_model(Transaction::begin(&self.vault)?.files(), words, &former)?;
+        }
+        Ok(())
     }
 }
 
@@ -109,6 +119,15 @@ pub(crate) fn vectors_of(snapshot: &Snapshot<'_>, notes: &HashSet<Citation>) -> 
     Ok(wanted.map(|(number, note)| (note.id, Quantised::restore(vectors.values(number)).collect())).collect())
 }
 
+/// The model to put a question to: the chosen one, unless the one before it still has more vectors.
+pub(super) fn answering_model(snapshot: &Snapshot<'_>, words: &Words) -> Result<Model> {
+    let (vault, mut models) = (&snapshot.caller.vault, vectors::models(snapshot.files(), words)?);
+    let chosen = vault.find_model().map(|(key, _)| key).ok();
+    models.sort_by_key(|(key, count)| (*count, Some(key) == chosen.as_ref()));
+    let former = models.pop().filter(|(key, _)| Some(key) != chosen.as_ref());
+    former.and_then(|(key, _)| vault.published_model(&key)).unwrap_or_else(|| vault.model())
+}
+
 /// Gives the newest notes their vectors, so that a note can be recalled as soon as it is saved. It waits for nobody.
 pub(super) fn catch_up_notes(snapshot: &Snapshot<'_>, scope: &Scope<'_>, model: &Model) -> Result<()> {
     let mut rows = waiting(snapshot, scope, model, Voice::Note)?;
@@ -124,8 +143,8 @@ pub(super) fn catch_up_notes(snapshot: &Snapshot<'_>, scope: &Scope<'_>, model: 
 /// The rows without a vector, down to the voice `least`: the most worthy voice first, and in each the newest.
 fn waiting(snapshot: &Snapshot<'_>, scope: &Scope<'_>, model: &Model, least: Voice) -> Result<Vec<u32>> {
     let voice = |row: &u32| scope.words.marks[*row as usize].voice();
-    let runs = scope.runs().rev().filter(|(_, run)| least > Voice::Document || run.conversation == 0);
-    let mut rows: Vec<u32> = runs.flat_map(|(_, run)| run.rows()).filter(|row| voice(row) <= least).collect();
+    let runs = scope.runs().rev().filter(|run| least > Voice::Document || run.conversation == 0);
+    let mut rows: Vec<u32> = runs.flat_map(Run::rows).filter(|row| voice(row) <= least).collect();
     if !rows.is_empty() {
         let starts = Vectors::open(snapshot.files(), scope.words, &model.key)?.starts(scope.words);
         rows.retain(|row| starts[*row as usize] == 0);
@@ -143,7 +162,8 @@ fn make(snapshot: &Snapshot<'_>, words: &Words, model: &Model, rows: &[u32]) -> 
     }
     let (mut slots, mut texts) = (Vec::new(), Vec::new());
     for (run, rows) in by_run {
-        let Run { arrival, first, .. } = words.runs[run as usize];
+        let arrival = words.runs[run as usize].arrival;
+        let first = words.runs[words.runs.partition_point(|run| run.arrival < arrival)].first;
         let Some(arrival) = snapshot.unchecked().catalog().arrival(arrival.into())? else { continue };
         let arrived = texts::of(snapshot.files(), snapshot.unchecked().catalog(), &arrival)?.texts;
         for (row, text) in rows.into_iter().filter_map(|row| Some((row, arrived.get((row - first) as usize)?))) {
@@ -175,7 +195,9 @@ fn keep(transaction: &Transaction<'_>, model: &Model, mut made: Vec<(Slot, Quant
 
 /// The whole text, and then, unless the assistant said it, its first sentences: people say several things in one breath.
 fn pieces(text: &Text) -> Vec<String> {
-    let label = text.speaker.as_ref().or(Some(&text.heading).filter(|heading| !heading.is_empty()));
+    // A conversation's title can be forgotten while its turns stay, so it goes into none of their vectors.
+    let heading = Some(&text.heading).filter(|heading| text.voice <= Voice::Document && !heading.is_empty());
+    let label = text.speaker.as_ref().or(heading);
     let sentences = if text.voice <= Voice::Person { sentences(&text.body) } else { Vec::new() };
     let parts = [text.body.as_str()].into_iter().chain(sentences.into_iter().map(|bytes| &text.body[bytes]));
     parts.map(|part| label.map_or_else(|| part.to_owned(), |label| format!("{label}: {part}"))).collect()

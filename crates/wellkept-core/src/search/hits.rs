@@ -1,16 +1,20 @@
 //! Makes results of ranked rows, reading each from its sealed body.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use super::embedding::sentences;
 use super::excerpt::Matches;
 use super::neighbourhood;
 use super::query::{Manner, Query};
 use super::rank::{Candidate, Ranking};
+use super::repeats::Repeats;
 use crate::Explanation;
 use crate::text::terms::Analyser;
 use crate::vault::snapshot::Snapshot;
 use crate::{Citation, Error, Item, ItemType, Result};
+
+/// Each costs the reading of a text that is not shown.
+const MOST_PUT_DOWN: usize = 30;
 
 pub(super) struct Hits<'a> {
     snapshot: &'a Snapshot<'a>,
@@ -36,18 +40,24 @@ impl<'a> Hits<'a> {
     }
 
     /// At least `wanted` items, if there are so many.
-    pub(super) fn gather(mut self, candidates: &[Candidate], wanted: usize) -> Result<Vec<Item>> {
-        for candidate in candidates {
-            if self.items.len() >= wanted {
-                break;
+    pub(super) fn gather(mut self, candidates: Vec<Candidate>, wanted: usize) -> Result<Vec<Item>> {
+        let (mut candidates, mut repeats, mut put_down) = (VecDeque::from(candidates), Repeats::default(), 0);
+        while self.items.len() < wanted
+            && let Some(mut candidate) = candidates.pop_front()
+        {
+            let Some(hit) = self.open(candidate.citation(self.ranking.scope))? else { continue };
+            let is_checked = self.manner.is_to_read() && hit.note.is_none() && put_down < MOST_PUT_DOWN;
+            if is_checked && candidate.merit.repeats == 0.0 && repeats.is_repeat(&hit.text, &mut self.analyser) {
+                (candidate.merit.repeats, put_down) = (1.0, put_down + 1);
+                candidates.insert(candidates.partition_point(|other| other.score() >= candidate.score()), candidate);
+            } else {
+                self.take(hit, &candidate)?;
             }
-            self.take(candidate)?;
         }
         Ok(self.items)
     }
 
-    fn take(&mut self, candidate: &Candidate) -> Result<()> {
-        let Some(hit) = self.open(candidate.citation)? else { return Ok(()) };
+    fn take(&mut self, hit: Item, candidate: &Candidate) -> Result<()> {
         // Whoever remembers the old wording needs what stands in its place.
         if let Some(successor) = hit.successor.filter(|_| self.snapshot.filter.as_of.is_none())
             && let Some(successor) = self.open(successor)?
@@ -76,19 +86,19 @@ impl<'a> Hits<'a> {
 
     /// Adds the item, and in `recall` its neighbourhood, on the strength of `candidate`.
     fn show(&mut self, item: Item, candidate: &Candidate) -> Result<()> {
-        let is_connected = self.manner.is_recall() && self.wants(ItemType::Note);
+        let is_connected = self.manner == Manner::Recall && self.wants(ItemType::Note);
         let near = if is_connected { neighbourhood::neighbourhood(self.snapshot, &item)? } else { Vec::new() };
         [item].into_iter().chain(near).try_for_each(|item| self.add(item, candidate))
     }
 
     fn add(&mut self, mut item: Item, candidate: &Candidate) -> Result<()> {
-        let is_own = item.citation == candidate.citation;
+        let is_own = item.citation == candidate.citation(self.ranking.scope);
         let sentence =
             self.ranking.meaning.filter(|_| is_own).and_then(|meaning| meaning.closest_sentence(candidate.row));
         let fallback = sentence.and_then(|number| sentences(&item.text).get(number).cloned());
         let matches = Matches::of(&item.text, &self.ranking.clues.all, &mut self.analyser);
         item.highlights = matches.highlights();
-        if self.manner.to_read {
+        if self.manner.is_to_read() {
             item.excerpt(matches.window(&item.text, fallback));
         }
         item.score = Some(candidate.score());

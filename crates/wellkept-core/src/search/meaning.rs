@@ -6,7 +6,7 @@ use wellkept_encoder::{Probe, Quantised};
 
 use super::scope::Scope;
 use super::sieve::Sieve;
-use crate::index::rows::Voice;
+use crate::index::rows::{Run, Voice};
 use crate::index::vectors::Vectors;
 
 /// How many vectors stand for the whole when its centre is sought.
@@ -92,12 +92,8 @@ impl<'a> Meaning<'a> {
 
 /// A sample of the vectors in scope, chosen by key so that their order does not matter; and how many are missing.
 fn survey(scope: &Scope<'_>, vectors: &Vectors, starts: &[u32]) -> (Vec<usize>, usize) {
-    let wanted = || {
-        scope
-            .runs()
-            .flat_map(|(_, run)| run.rows())
-            .filter(|row| scope.words.marks[*row as usize].voice() != Voice::Tool)
-    };
+    let wanted =
+        || scope.runs().flat_map(Run::rows).filter(|row| scope.words.marks[*row as usize].voice() != Voice::Tool);
     let slots: Vec<u32> = wanted().filter_map(|row| starts[row as usize].checked_sub(1)).collect();
     let mask = (slots.len() / SAMPLE).next_power_of_two() as u64 - 1;
     let sample = slots.iter().map(|slot| *slot as usize).filter(|slot| vectors.slots[*slot].key & mask == 0);

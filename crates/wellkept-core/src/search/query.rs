@@ -1,25 +1,31 @@
 //! `search` goes by words alone: no model, no usage, and ties broken by id. `recall` adds meaning, use and connections.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+
+use rustc_hash::FxHashMap;
 
 use super::clues::Clues;
-use super::embedding::catch_up_notes;
+use super::embedding::{answering_model, catch_up_notes};
 use super::hits::Hits;
 use super::meaning::Meaning;
 use super::question::Question;
 use super::rank::{Candidate, Ranking};
 use super::scope::Scope;
 use super::sieve::Sieve;
+use super::spelling::{Slips, Speller};
 use super::usage::Usage;
-use crate::id::Noun;
+use crate::index::rows::Voice;
 use crate::index::vectors::Vectors;
 use crate::index::words::Words;
 use crate::text::counted;
+use crate::vault::models::Model;
 use crate::vault::snapshot::Snapshot;
 use crate::{Caller, Error, Filter, Found, Item, ItemType, Result};
 
 const DEFAULT_LIMIT: usize = 10;
 const RERANKED: usize = 20;
+const KEYWORDS: f32 = 0.75;
+const BY_WORDS: &str = "Found by words alone";
 
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -31,6 +37,8 @@ pub struct Query {
     pub types: Vec<ItemType>,
     /// At most this many hits from one conversation or document; 0 for no cap. The default is 3.
     pub per_conversation: Option<usize>,
+    /// The last word may be only the beginning of one, as while somebody types.
+    pub prefix: bool,
     /// Gives each hit the reasons for its rank.
     pub explain: bool,
     /// In `recall`, has the cross-encoder read the best hits again.
@@ -43,16 +51,19 @@ impl Query {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Manner {
-    by_meaning: bool,
-    /// Results to read: excerpts, and in `recall` with their neighbourhoods. Otherwise whole texts, to compose from.
-    pub to_read: bool,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Manner {
+    Search,
+    Recall,
+    /// Whole texts to compose from, where the others give excerpts to read.
+    Compose {
+        by_meaning: bool,
+    },
 }
 
 impl Manner {
-    pub(super) fn is_recall(self) -> bool {
-        self.by_meaning && self.to_read
+    pub(super) fn is_to_read(self) -> bool {
+        matches!(self, Self::Search | Self::Recall)
     }
 }
 
@@ -64,17 +75,17 @@ impl Caller {
 }
 
 pub(crate) fn search(snapshot: &Snapshot<'_>, query: &Query) -> Result<Found> {
-    find(snapshot, query, Manner { by_meaning: false, to_read: true })
+    find(snapshot, query, Manner::Search)
 }
 
 pub(crate) fn recall(snapshot: &Snapshot<'_>, query: &Query) -> Result<Found> {
-    find(snapshot, query, Manner { by_meaning: true, to_read: true })
+    find(snapshot, query, Manner::Recall)
 }
 
 /// The best hits with their whole texts, by meaning too if that is wanted and there are vectors.
 pub(crate) fn hits(snapshot: &Snapshot<'_>, query: &Query, wanted: usize, by_meaning: bool) -> Result<Vec<Item>> {
     let by_meaning = by_meaning && snapshot.caller.vault.find_model().is_ok();
-    best(snapshot, query, Manner { by_meaning, to_read: false }, wanted)
+    best(snapshot, query, Manner::Compose { by_meaning }, wanted)
 }
 
 fn find(snapshot: &Snapshot<'_>, query: &Query, manner: Manner) -> Result<Found> {
@@ -104,43 +115,64 @@ fn notice_hits_elsewhere(snapshot: &Snapshot<'_>, query: &Query) -> Result<()> {
 
 fn best(snapshot: &Snapshot<'_>, query: &Query, manner: Manner, wanted: usize) -> Result<Vec<Item>> {
     let Some(words) = Words::open(snapshot.files(), snapshot.unchecked().catalog())? else { return Ok(Vec::new()) };
-    let mut question = Question::new(&query.text, &snapshot.caller.clock().now());
-    for name in question.widen(&snapshot.glossary(None)?).into_iter().filter(|_| manner.to_read) {
-        snapshot.notice(format!("{name:?} was searched for too, since the glossary has it as another name."));
-    }
     let scope = Scope::new(snapshot, &words, &query.types)?;
-    let (clues, sieve) = (Clues::gather(&scope, &question)?, Sieve::new(&scope, &question, &snapshot.filter)?);
-    let embedded = if !manner.by_meaning {
-        None
-    } else {
-        or_notice(snapshot, "Found by words alone", embed(snapshot, &scope, &question, &clues))?
+    let mut question = Question::new(&query.text, &snapshot.caller.clock().now());
+    let (speller, sieve) = (Speller { snapshot, scope: &scope }, Sieve::new(&scope, &question, &snapshot.filter)?);
+    let other_names = question.widen(&snapshot.glossary(None)?);
+    if query.prefix {
+        speller.complete(&mut question)?;
+    }
+    let mut clues = Clues::gather(&scope, &question, &sieve)?;
+    let model = match manner {
+        Manner::Search | Manner::Compose { by_meaning: false } => None,
+        _ => or_notice(snapshot, BY_WORDS, answering_model(snapshot, &words))?,
     };
+    let repairs = speller.repair(&mut question, &clues, |word| match &model {
+        Some(model) if model.encoder.knows(word) => Slips::None,
+        None if manner != Manner::Search => Slips::Obvious,
+        _ => Slips::Any,
+    })?;
+    if !repairs.is_empty() {
+        clues = Clues::gather(&scope, &question, &sieve)?;
+    }
+    let embedded = model.map(|model| or_notice(snapshot, BY_WORDS, embed(snapshot, &scope, &model, &question, &clues)));
+    let embedded = embedded.transpose()?.flatten();
     let meaning = embedded.as_ref().map(|(vectors, asked)| Meaning::new(&scope, &sieve, vectors, asked));
-    let ranking =
-        Ranking { scope: &scope, question: &question, clues: &clues, meaning: meaning.as_ref(), sieve: &sieve };
-    if manner.to_read {
-        notice_reading(snapshot, &ranking);
+    let on_branch = if manner == Manner::Search { HashSet::new() } else { snapshot.conversations_on_this_branch()? };
+    let (meaning, on_branch) = (meaning.as_ref(), &on_branch);
+    let ranking = Ranking { scope: &scope, question: &question, clues: &clues, meaning, sieve: &sieve, on_branch };
+    if manner.is_to_read() {
+        notice_reading(snapshot, &ranking, &other_names, &repairs);
     }
-    let mut candidates = ranking.candidates(wanted)?;
-    if manner.is_recall() {
-        weigh_use(snapshot, &mut candidates)?;
+    let cap = query.per_conversation.unwrap_or(3);
+    let mut candidates = ranking.candidates(wanted, cap)?;
+    if manner == Manner::Recall {
+        weigh_use(snapshot, &scope, &mut candidates)?;
     }
-    candidates = in_order(candidates, query.per_conversation.unwrap_or(3));
-    if manner.is_recall() && query.rerank {
-        or_notice(snapshot, "Not reranked", rerank(snapshot, &question, &mut candidates))?;
+    candidates = in_order(&scope, candidates, cap);
+    if manner == Manner::Recall && query.rerank {
+        or_notice(snapshot, "Not reranked", rerank(snapshot, &ranking, &mut candidates))?;
     }
-    Hits::new(snapshot, query, &ranking, manner).gather(&candidates, wanted)
+    Hits::new(snapshot, query, &ranking, manner).gather(candidates, wanted)
 }
 
-fn notice_reading(snapshot: &Snapshot<'_>, Ranking { question, clues, meaning, .. }: &Ranking<'_>) {
-    if let Some(waiting) = meaning.map(|meaning| meaning.waiting).filter(|waiting| *waiting > 0) {
+fn notice_reading(
+    snapshot: &Snapshot<'_>,
+    ranking: &Ranking<'_>,
+    other_names: &[String],
+    repairs: &[(String, String)],
+) {
+    for name in other_names {
+        snapshot.notice(format!("{name:?} was searched for too, since the glossary has it as another name."));
+    }
+    if let Some(waiting) = ranking.meaning.map(|meaning| meaning.waiting).filter(|waiting| *waiting > 0) {
         let waiting = counted(waiting, "text");
         snapshot.notice(format!("{waiting} can be found only by words until `kept index` has embedded them."));
     }
-    for (typed, word) in clues.all.iter().filter_map(|clue| Some((clue.repairs.as_ref()?, &clue.word))) {
+    for (typed, word) in repairs {
         snapshot.notice(format!("Nothing has the word {typed:?}, so {word:?} was searched for instead."));
     }
-    if question.is_cut {
+    if ranking.question.is_cut {
         snapshot.notice("The query is long, so only its beginning was used.");
     }
 }
@@ -149,40 +181,46 @@ fn notice_reading(snapshot: &Snapshot<'_>, Ranking { question, clues, meaning, .
 fn embed(
     snapshot: &Snapshot<'_>,
     scope: &Scope<'_>,
+    model: &Model,
     question: &Question,
     clues: &Clues,
 ) -> Result<(Vectors, Vec<f32>)> {
-    let model = snapshot.caller.vault.model()?;
     // On a full or read-only disk they stay waiting, which the caller is told.
-    catch_up_notes(snapshot, scope, &model).ok();
-    let is_name = |term: &str| clues.all.iter().any(|clue| clue.is_name && clue.term == term);
-    let keywords = question.terms.iter().filter(|asked| asked.is_whole_word() && !is_name(&asked.term));
-    let keywords = keywords.map(|asked| asked.word.as_str()).collect::<Vec<_>>().join(" ");
-    let both = model.encoder.embed(&[&question.text, if keywords.is_empty() { &question.text } else { &keywords }])?;
-    let mixed: Vec<f32> = both[0].iter().zip(&both[1]).map(|(whole, keywords)| whole + 0.5 * keywords).collect();
+    catch_up_notes(snapshot, scope, model).ok();
+    let keywords = question.terms.iter().zip(&clues.all).filter(|(asked, clue)| asked.is_whole_word() && !clue.is_name);
+    let keywords = keywords.map(|(asked, _)| asked.word.as_str()).collect::<Vec<_>>().join(" ");
+    let keywords = if keywords.is_empty() { &question.text } else { &keywords };
+    let both = model.encoder.embed_questions(&[&question.text, keywords])?;
+    let mixed: Vec<f32> = both[0].iter().zip(&both[1]).map(|(whole, keywords)| whole + KEYWORDS * keywords).collect();
     let length = mixed.iter().map(|value| value * value).sum::<f32>().sqrt();
     Ok((Vectors::open(snapshot.files(), scope.words, &model.key)?, mixed.iter().map(|value| value / length).collect()))
 }
 
-fn weigh_use(snapshot: &Snapshot<'_>, candidates: &mut [Candidate]) -> Result<()> {
+fn weigh_use(snapshot: &Snapshot<'_>, scope: &Scope<'_>, candidates: &mut [Candidate]) -> Result<()> {
     let usage = Usage::read(snapshot)?;
-    for note in candidates.iter_mut().filter(|candidate| candidate.citation.id.noun() == Noun::Note) {
-        note.merit.usage = usage.strength(snapshot, note.citation.id)?;
+    for note in candidates.iter_mut().filter(|candidate| candidate.mark.voice() == Voice::Note) {
+        note.merit.usage = usage.strength(snapshot, note.citation(scope).id)?;
     }
     Ok(())
 }
 
-fn rerank(snapshot: &Snapshot<'_>, question: &Question, candidates: &mut [Candidate]) -> Result<()> {
+fn rerank(
+    snapshot: &Snapshot<'_>,
+    Ranking { scope, question, .. }: &Ranking<'_>,
+    candidates: &mut [Candidate],
+) -> Result<()> {
     let (reranker, count) = (snapshot.caller.vault.reranker()?, candidates.len().min(RERANKED));
     let spoken = |item: Item| item.speaker.map_or(String::new(), |speaker| speaker + ": ") + &item.text;
-    let texts: Vec<String> =
-        candidates[..count].iter().map(|hit| snapshot.item(hit.citation).map(spoken).unwrap_or_default()).collect();
+    let texts: Vec<String> = candidates[..count]
+        .iter()
+        .map(|hit| snapshot.item(hit.citation(scope)).map(spoken).unwrap_or_default())
+        .collect();
     let odds = reranker.score(&question.text, &texts.iter().map(String::as_str).collect::<Vec<_>>())?;
     for (candidate, odds) in candidates.iter_mut().zip(odds) {
         // The model's log odds lie between about -12 and 12.
         candidate.how_well.reranked = (0.5 + odds / 24.0).clamp(0.0, 1.0);
     }
-    candidates[..count].sort_by_key(Candidate::rank);
+    candidates[..count].sort_by(|a, b| b.score().total_cmp(&a.score()));
     Ok(())
 }
 
@@ -197,14 +235,16 @@ fn or_notice<T>(snapshot: &Snapshot<'_>, lead: &str, outcome: Result<T>) -> Resu
     Ok(None)
 }
 
-/// The best first, with at most `cap` from any one group unless that is zero.
-fn in_order(mut candidates: Vec<Candidate>, cap: usize) -> Vec<Candidate> {
-    candidates.sort_by_cached_key(Candidate::rank);
-    let mut taken = rustc_hash::FxHashMap::<usize, usize>::default();
-    candidates.retain(|candidate| {
-        let count = taken.entry(candidate.group).or_default();
+/// The best first, with at most `cap` from any one whole unless that is zero.
+fn in_order(scope: &Scope<'_>, candidates: Vec<Candidate>, cap: usize) -> Vec<Candidate> {
+    let mut scored: Vec<(f32, &Candidate)> =
+        candidates.iter().map(|candidate| (candidate.score(), candidate)).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.citation(scope).cmp(&b.1.citation(scope))));
+    let mut taken = FxHashMap::<u32, usize>::default();
+    let has_room = |candidate: &Candidate| {
+        let count = taken.entry(candidate.whole).or_default();
         *count += 1;
         cap == 0 || *count <= cap
-    });
-    candidates
+    };
+    scored.into_iter().map(|(_, candidate)| *candidate).filter(has_room).collect()
 }

@@ -6,7 +6,7 @@ use jiff::ZonedDateTime;
 
 use crate::domain::glossary::Glossary;
 use crate::domain::names::mentions;
-use crate::text::english::is_stop_word;
+use crate::text::english::{is_first_person, is_measure, is_stop_word};
 use crate::text::terms::Analyser;
 use crate::text::time::{Mention, find_mention};
 
@@ -29,10 +29,13 @@ pub(crate) struct Question {
     /// It is a sentence, whose answer need not repeat any of its words.
     pub is_sentence: bool,
     pub asks_when: bool,
+    pub asks_how_much: bool,
+    /// It is in the first person, and not about the assistant.
+    pub is_about_asker: bool,
     /// It says "you", so it is probably about something that the assistant said.
     pub addresses_assistant: bool,
     pub is_cut: bool,
-    /// The terms that the glossary knows, which are no misspellings even if nothing has them.
+    /// The terms that are no misspellings even if nothing has them.
     pub known: Vec<String>,
 }
 
@@ -69,12 +72,34 @@ impl Question {
             phrases: phrases(text),
             is_sentence: is_sentence || date.is_some() && terms.iter().all(|asked| !asked.is_whole_word()),
             asks_when: has("when"),
+            asks_how_much: tokens.windows(2).any(|pair| pair[0].term == "how" && is_measure(&pair[1].term)),
+            is_about_asker: tokens.iter().any(|token| is_first_person(&token.term)) && !has("you"),
             addresses_assistant: has("you"),
             terms,
             date,
             is_cut,
             known: Vec::new(),
         }
+    }
+
+    pub(super) fn has(&self, term: &str) -> bool {
+        self.terms.iter().any(|asked| asked.term == term)
+    }
+
+    /// Empty if something follows it, such as a space or a quotation mark, since then it is finished.
+    pub(super) fn last_word(&self) -> &str {
+        let last = tokens(&self.text).into_iter().rfind(|token| !token.is_part);
+        last.filter(|last| last.bytes.end == self.text.len()).map_or("", |last| &self.text[last.bytes])
+    }
+
+    /// Asks for what the last word may become. If there is anything, that word is no misspelling.
+    pub(super) fn complete(&mut self, completions: Vec<Asked>) {
+        if !completions.is_empty() {
+            self.known.extend(tokens(self.last_word()).into_iter().map(|token| token.term));
+        }
+        let new: Vec<Asked> = completions.into_iter().filter(|asked| !self.has(&asked.term)).collect();
+        self.terms.extend(new);
+        self.terms.truncate(MOST_TERMS);
     }
 
     /// Asks for the other names of what it names too, and returns those. A quoted phrase means its very words.
@@ -88,6 +113,7 @@ impl Question {
             let weight = OTHER_NAME / terms.len() as f32;
             self.terms.extend(terms.into_iter().map(|asked| Asked { weight, ..asked }));
         }
+        self.terms.truncate(MOST_TERMS);
         others.into_iter().map(|(_, other)| other.spelling.clone()).collect()
     }
 }

@@ -1,11 +1,13 @@
-//! Ranks in two passes: a rough one over every match picks the likeliest groups, and a careful one scores their rows.
+//! The second, careful pass of ranking: scores the rows of the stretches on the shortlist.
+
+use std::collections::HashSet;
 
 use rustc_hash::FxHashMap;
 
 use super::clues::{Clue, Clues, strength};
 use super::meaning::Meaning;
 use super::question::Question;
-use super::scope::{Group, Scope};
+use super::scope::Scope;
 use super::sieve::Sieve;
 use super::signals::{Match, Merit};
 use crate::index::rows::{RowSummary, Voice};
@@ -13,19 +15,22 @@ use crate::index::words::Posting;
 use crate::{Citation, Result};
 
 /// How much of a word's strength reaches the turns around it. An answer rarely repeats the question's words.
-const REACH: [(isize, f32); 3] = [(1, 0.5), (2, 0.3), (-1, 0.25)];
+const REACH: [(isize, f32); 3] = [(1, 0.6), (2, 0.3), (-1, 0.1)];
 /// Words are together when they are at most this many positions apart.
 const TOGETHER: u32 = 4;
 const SUBSTANTIAL_BYTES: f32 = 160.0;
-const FEWEST_GROUPS: usize = 100;
+/// A word that has not been used for this many turns is brought up anew.
+const LULL: usize = 6;
 
+#[derive(Clone, Copy)]
 pub(super) struct Candidate {
     pub row: u32,
-    pub group: usize,
-    pub citation: Citation,
+    /// The conversation, document or note that it is part of.
+    pub whole: u32,
     pub how_well: Match,
     pub merit: Merit,
-    mark: RowSummary,
+    pub mark: RowSummary,
+    stretch: usize,
     /// How many of the question's terms it holds itself.
     terms: u8,
 }
@@ -35,9 +40,12 @@ impl Candidate {
         self.how_well.points() * self.merit.factor()
     }
 
-    /// Sorts the best first. Scores are never negative, so their bits are in their order.
-    pub(super) fn rank(&self) -> impl Ord + use<> {
-        (std::cmp::Reverse(self.score().to_bits()), self.citation)
+    pub(super) fn citation(&self, scope: &Scope<'_>) -> Citation {
+        scope.words.rows[self.row as usize].citation()
+    }
+
+    fn is_speech(&self) -> bool {
+        self.mark.voice() != Voice::Tool
     }
 }
 
@@ -47,24 +55,30 @@ pub(super) struct Ranking<'a> {
     pub clues: &'a Clues,
     pub meaning: Option<&'a Meaning<'a>>,
     pub sieve: &'a Sieve,
+    /// The numbers of the conversations to prefer, as being on the branch in hand.
+    pub on_branch: &'a HashSet<i64>,
 }
 
 impl Ranking<'_> {
-    /// Enough candidates for `wanted` hits, in no order.
-    pub(super) fn candidates(&self, wanted: usize) -> Result<Vec<Candidate>> {
-        let (in_groups, date_worth) = (self.clues.of_groups(self.scope), self.date_worth());
-        let chosen = best(&self.rough_scores(&in_groups, date_worth), FEWEST_GROUPS.max(wanted.saturating_mul(3)));
-        let mut candidates = self.rows_of(&chosen);
-        let places: FxHashMap<u32, usize> = candidates.iter().map(|candidate| candidate.row).zip(0..).collect();
-        let is_chosen = |posting: &&Posting| self.scope.place(posting.row).is_some_and(|(group, _)| chosen[group]);
-        let postings: Vec<Vec<Posting>> =
-            self.clues.all.iter().map(|clue| clue.postings.iter().filter(is_chosen).copied().collect()).collect();
+    /// Enough candidates for `wanted` hits with at most `cap` from one whole, in no order.
+    pub(super) fn candidates(&self, wanted: usize, cap: usize) -> Result<Vec<Candidate>> {
+        let date_worth = self.date_worth();
+        let chosen = self.shortlist(wanted, cap, date_worth);
+        // Reading the postings again is quicker than being given the memory to keep them all.
+        let mut is_chosen = vec![false; self.scope.words.marks.len()];
+        let rows = chosen.iter().flat_map(|stretch| self.scope.rows_of(*stretch));
+        rows.for_each(|(row, _)| is_chosen[row as usize] = true);
+        let within =
+            |clue: &Clue| self.scope.words.postings(&clue.term, |row| is_chosen.get(row as usize) == Some(&true));
+        let postings = self.clues.all.iter().map(within).collect::<Result<Vec<_>>>()?;
+        let mut places: FxHashMap<u32, usize> = postings.iter().flatten().map(|posting| (posting.row, 0)).collect();
+        let mut candidates = self.rows_of(&chosen, &mut places);
         for (clue, postings) in self.clues.all.iter().zip(&postings) {
             self.add_words(clue, postings, &places, &mut candidates);
         }
         self.add_togetherness(&postings, &places, &mut candidates)?;
-        for group in candidates.chunk_by_mut(|a, b| a.group == b.group) {
-            self.add_context(group, in_groups[group[0].group], date_worth);
+        for stretch in candidates.chunk_by_mut(|a, b| a.stretch == b.stretch) {
+            self.add_context(stretch, date_worth);
         }
         candidates.retain(|candidate| self.is_hit(candidate));
         Ok(candidates)
@@ -77,70 +91,34 @@ impl Ranking<'_> {
         -(near as f32 / 100.0 / self.scope.rows as f32).clamp(0.02, 0.95).ln() / 3.0
     }
 
-    /// For each group, about the score of its best row; zero if it has no hit.
-    fn rough_scores(&self, in_groups: &[f32], date_worth: f32) -> Vec<f32> {
-        let words = self.most_in_groups(self.rough_words());
-        let quoted = self.most_in_groups(self.sieve.quoted.iter().flatten().map(|row| (*row, 1.0)));
-        let meaning = self.most_in_groups(self.meaning.iter().flat_map(|meaning| meaning.nearest.iter().copied()));
-        let date = self.most_in_groups(self.near_the_date());
-        let score = |(number, group): (usize, &Group)| {
-            let [words, together, meaning, date] =
-                [&words, &quoted, &meaning, &date].map(|most| most.get(number).copied().unwrap_or(0.0));
-            let date = if self.question.is_sentence || words + meaning > 0.0 { date_worth * date } else { 0.0 };
-            let best = Match { words, together, meaning, meaning_in_group: meaning, date, ..Match::default() };
-            let merit = Merit { accepted: group.is_accepted.into(), ..Merit::default() };
-            let whole = Match { words_in_group: in_groups[number], ..best };
-            if words + together + meaning + date > 0.0 { whole.points() * merit.factor() } else { 0.0 }
-        };
-        self.scope.groups.iter().enumerate().map(score).collect()
-    }
-
-    /// For each group as far as the last that has one, the greatest value of any row that passes the sieve.
-    fn most_in_groups(&self, values: impl Iterator<Item = (u32, f32)>) -> Vec<f32> {
-        let mut most = Vec::<f32>::new();
-        for (row, value) in values {
-            let passing = self.scope.place(row).filter(|(_, mark)| self.sieve.passes(self.scope, row, *mark));
-            let Some((group, _)) = passing else { continue };
-            most.resize(most.len().max(group + 1), 0.0);
-            most[group] = most[group].max(value);
-        }
-        most
-    }
-
-    /// For each match in turn, what its row's own words are worth so far.
-    fn rough_words(&self) -> impl Iterator<Item = (u32, f32)> {
-        let mut in_rows = vec![0.0; self.scope.words.marks.len()];
-        let matches = self.clues.all.iter().flat_map(|clue| clue.postings.iter().map(move |posting| (clue, *posting)));
-        matches.map(move |(clue, posting)| {
-            let row = posting.row as usize;
-            in_rows[row] += clue.worth(strength(self.scope, posting, self.scope.words.marks[row]));
-            (posting.row, in_rows[row])
-        })
-    }
-
     /// The rows near the date asked for, each with its closeness.
-    fn near_the_date(&self) -> impl Iterator<Item = (u32, f32)> {
+    pub(super) fn near_the_date(&self) -> impl Iterator<Item = (u32, f32)> {
         self.question.date.iter().flat_map(move |date| {
-            let runs = self.scope.runs().filter(|(_, run)| date.closeness(run.earliest, run.latest) > 0.0);
-            runs.flat_map(|(_, run)| run.rows()).map(move |row| {
+            let runs = self.scope.runs().filter(|run| date.closeness(run.earliest, run.latest) > 0.0);
+            runs.flat_map(|run| run.rows()).map(move |row| {
                 let at = self.scope.words.rows[row as usize].at;
                 (row, date.closeness(at, at))
             })
         })
     }
 
-    /// The rows of the chosen groups, group by group. In each, speech comes first and in order, so that turns are
-    /// neighbours however many tool calls lay between them.
-    fn rows_of(&self, chosen: &[bool]) -> Vec<Candidate> {
-        let words = self.scope.words;
-        let rows = self.scope.runs().filter(|(group, _)| chosen[*group]).flat_map(|(group, run)| {
-            run.rows().map(move |row| {
-                let (mark, citation) = (words.marks[row as usize], words.rows[row as usize].citation());
-                Candidate { row, group, citation, mark, how_well: Match::default(), merit: Merit::default(), terms: 0 }
-            })
-        });
-        let mut candidates: Vec<Candidate> = rows.collect();
-        candidates.sort_by_key(|candidate| (candidate.group, candidate.mark.voice() == Voice::Tool));
+    /// The speech of each stretch in order, so that turns are neighbours however many tool calls lay between them; and
+    /// after it the tool calls that match. The rows that match are the keys of `places`, which is told where they are.
+    fn rows_of(&self, chosen: &[usize], places: &mut FxHashMap<u32, usize>) -> Vec<Candidate> {
+        let mut candidates = Vec::with_capacity(2 * places.len());
+        for &stretch in chosen {
+            let words_in_stretch = self.clues.in_stretches[stretch].in_all;
+            let (whole, how_well) =
+                (self.scope.stretches[stretch].whole, Match { words_in_stretch, ..Match::default() });
+            let is_quoted = |row: &u32| self.sieve.quoted.as_ref().is_some_and(|rows| rows.contains(row));
+            let (speech, mut calls): (Vec<_>, Vec<_>) =
+                self.scope.rows_of(stretch).partition(|(_, mark)| mark.voice() != Voice::Tool);
+            calls.retain(|(row, _)| places.contains_key(row) || is_quoted(row));
+            for (row, mark) in speech.into_iter().chain(calls) {
+                places.entry(row).and_modify(|place| *place = candidates.len());
+                candidates.push(Candidate { row, whole, stretch, mark, how_well, merit: Merit::default(), terms: 0 });
+            }
+        }
         candidates
     }
 
@@ -152,13 +130,22 @@ impl Ranking<'_> {
         candidates: &mut [Candidate],
     ) {
         let mut own = vec![0.0; candidates.len()];
-        for (&posting, &place) in postings.iter().filter_map(|posting| Some((posting, places.get(&posting.row)?))) {
-            own[place] = strength(self.scope, posting, candidates[place].mark);
-            candidates[place].terms += 1;
+        for posting in postings {
+            let place = places[&posting.row];
+            own[place] = strength(self.scope, *posting, candidates[place].mark);
         }
-        for place in 0..candidates.len() {
-            let reaching =
-                |&(distance, part): &(isize, f32)| Some(part * own[neighbour(candidates, place, -distance)?]);
+        let mut is_reached: Vec<bool> = own.iter().map(|strength| *strength > 0.0).collect();
+        for place in postings.iter().map(|posting| places[&posting.row]) {
+            REACH.iter().filter_map(|(by, _)| neighbour(candidates, place, *by)).for_each(|it| is_reached[it] = true);
+            let mut before = (1..=LULL).map_while(|by| neighbour(candidates, place, -by.cast_signed()));
+            let is_new = !clue.is_name && candidates[place].is_speech() && before.all(|other| own[other] == 0.0);
+            let candidate = &mut candidates[place];
+            candidate.terms += 1;
+            candidate.how_well.own_words += clue.worth(own[place]);
+            candidate.how_well.new_words += if is_new { clue.share * candidate.mark.voice().weight() } else { 0.0 };
+        }
+        for place in (0..candidates.len()).filter(|place| is_reached[*place]) {
+            let reaching = |&(by, part): &(isize, f32)| Some(part * own[neighbour(candidates, place, -by)?]);
             let nearby: f32 = REACH.iter().filter_map(reaching).sum();
             candidates[place].how_well.words += clue.worth(own[place] + nearby);
         }
@@ -172,15 +159,14 @@ impl Ranking<'_> {
     ) -> Result<()> {
         let (mut earlier, mut earlier_share) = (FxHashMap::<u32, Vec<u32>>::default(), 0.0);
         for (clue, postings) in self.clues.all.iter().zip(postings) {
-            let has_company =
-                |posting: &Posting| places.get(&posting.row).is_some_and(|place| candidates[*place].terms > 1);
+            let has_company = |posting: &Posting| candidates[places[&posting.row]].terms > 1;
             let postings: Vec<Posting> = postings.iter().copied().filter(has_company).collect();
             let mut here = FxHashMap::default();
             self.scope.words.positions(&clue.term, &postings, |row, positions| {
                 if earlier.get(&row).is_some_and(|earlier| are_together(earlier, &positions)) {
                     let candidate = &mut candidates[places[&row]];
-                    let voice = candidate.mark.voice().tenths() as f32 / 10.0;
-                    candidate.how_well.together += 2.0 * voice * clue.share.min(earlier_share);
+                    candidate.how_well.together +=
+                        2.0 * candidate.mark.voice().weight() * clue.share.min(earlier_share);
                 }
                 here.insert(row, positions);
             })?;
@@ -189,63 +175,63 @@ impl Ranking<'_> {
         Ok(())
     }
 
-    /// Adds what comes from the row's place in its group, and from the group as a whole.
-    fn add_context(&self, group: &mut [Candidate], words_in_group: f32, date_worth: f32) {
-        let mut meaning_before = 0.0;
-        for (place, candidate) in group.iter_mut().enumerate() {
-            let (meaning, at) = (
-                self.meaning.map_or(0.0, |meaning| meaning.of(candidate.row)),
-                self.scope.words.rows[candidate.row as usize].at,
-            );
-            let date = self.question.date.as_ref().map_or(0.0, |date| date_worth * date.closeness(at, at));
-            candidate.how_well = Match { words_in_group, date, meaning, meaning_before, ..candidate.how_well };
-            candidate.merit = self.merit(candidate, place);
-            meaning_before = meaning;
+    /// Adds what comes from the row's place in its stretch, and from the stretch as a whole.
+    fn add_context(&self, stretch: &mut [Candidate], date_worth: f32) {
+        let (mut meaning_before, mut is_asked) = (0.0, false);
+        for (place, candidate) in stretch.iter_mut().enumerate() {
+            let meaning = self.meaning.map_or(0.0, |meaning| meaning.of(candidate.row));
+            let date = self.question.date.as_ref().map_or(0.0, |date| {
+                let at = self.scope.words.rows[candidate.row as usize].at;
+                date_worth * date.closeness(at, at)
+            });
+            candidate.how_well = Match { date, meaning, meaning_before, ..candidate.how_well };
+            candidate.merit = self.merit(candidate, place, is_asked);
+            (meaning_before, is_asked) = (meaning, candidate.mark.is(RowSummary::ASKS));
         }
         let most =
-            |signal: fn(&Match) -> f32| group.iter().map(|candidate| signal(&candidate.how_well)).fold(0.0, f32::max);
-        let (together_in_group, meaning_in_group) = (most(|signals| signals.together), most(|signals| signals.meaning));
-        for candidate in group {
-            candidate.how_well = Match { together_in_group, meaning_in_group, ..candidate.how_well };
+            |signal: fn(&Match) -> f32| stretch.iter().map(|candidate| signal(&candidate.how_well)).fold(0.0, f32::max);
+        let (together_in_stretch, meaning_in_stretch) = (most(|it| it.together), most(|it| it.meaning));
+        for candidate in stretch {
+            candidate.how_well = Match { together_in_stretch, meaning_in_stretch, ..candidate.how_well };
         }
     }
 
-    fn merit(&self, candidate: &Candidate, place: usize) -> Merit {
-        let (mark, voice) = (candidate.mark, candidate.mark.voice());
-        let is_note = voice == Voice::Note;
+    fn merit(&self, candidate: &Candidate, place: usize, is_asked: bool) -> Merit {
+        let (mark, voice, question) = (candidate.mark, candidate.mark.voice(), self.question);
+        let (stretch, is_note) = (self.scope.stretches[candidate.stretch], voice == Voice::Note);
+        let is_personal = is_note || mark.is(RowSummary::PERSONAL);
+        let conversation = || self.scope.words.runs[mark.run as usize].conversation.into();
         Merit {
             named_speaker: self.clues.by_named.contains(&candidate.row).into(),
-            opening: if voice == Voice::Tool { 0.0 } else { 1.0 / (1.0 + place as f32 / 1.5) },
+            opening: if stretch.opens && candidate.is_speech() { 1.0 / (1.0 + place as f32 / 1.5) } else { 0.0 },
             substance: if is_note { 1.0 } else { (f32::from(mark.length) / SUBSTANTIAL_BYTES).min(1.0) },
-            personal: (is_note || mark.is(RowSummary::PERSONAL)).into(),
-            says_when: (self.question.asks_when && mark.is(RowSummary::TIMED)).into(),
-            by_addressee: (self.question.addresses_assistant && voice == Voice::Assistant).into(),
-            accepted: self.scope.groups[candidate.group].is_accepted.into(),
+            personal: is_personal.into(),
+            about_asker: (question.is_about_asker && is_personal).into(),
+            answers: (is_asked && voice == Voice::Person).into(),
+            says_when: (question.asks_when && mark.is(RowSummary::TIMED)).into(),
+            says_how_much: (question.asks_how_much && mark.is(RowSummary::NUMBERED)).into(),
+            by_addressee: (question.addresses_assistant && voice == Voice::Assistant).into(),
+            accepted: stretch.is_accepted.into(),
+            on_branch: (!self.on_branch.is_empty() && self.on_branch.contains(&conversation())).into(),
             abandoned: mark.is(RowSummary::ABANDONED).into(),
-            usage: 0.0,
+            narrates: mark.is(RowSummary::NARRATES).into(),
+            ..Merit::default()
         }
     }
 
     fn is_hit(&self, candidate: &Candidate) -> bool {
         let Match { words, date, meaning, .. } = candidate.how_well;
-        let may_answer = self.question.is_sentence && candidate.mark.voice() != Voice::Tool && words + date > 0.0;
+        let may_answer = self.question.is_sentence && candidate.is_speech() && words + date > 0.0;
         let is_akin = self.meaning.is_some_and(|all| all.is_akin(meaning));
         (candidate.terms > 0 || may_answer || is_akin || self.sieve.quoted.is_some())
             && self.sieve.passes(self.scope, candidate.row, candidate.mark)
     }
 }
 
-/// Marks the `count` highest scores above zero, and all that tie with the last, so that their order does not matter.
-fn best(scores: &[f32], count: usize) -> Vec<bool> {
-    let mut found: Vec<f32> = scores.iter().copied().filter(|score| *score > 0.0).collect();
-    let least = if found.len() > count { *found.select_nth_unstable_by(count, |a, b| b.total_cmp(a)).1 } else { 0.0 };
-    scores.iter().map(|&score| score > 0.0 && score >= least).collect()
-}
-
 fn neighbour(candidates: &[Candidate], place: usize, distance: isize) -> Option<usize> {
     let other = place.checked_add_signed(distance)?;
     let (this, that) = (&candidates[place], candidates.get(other)?);
-    (this.group == that.group && this.mark.voice().max(that.mark.voice()) != Voice::Tool).then_some(other)
+    (this.stretch == that.stretch && this.is_speech() && that.is_speech()).then_some(other)
 }
 
 fn are_together(these: &[u32], those: &[u32]) -> bool {

@@ -7,28 +7,32 @@ use crate::{Explanation, Reason};
 pub(super) struct Match {
     /// The question's words, in it and its neighbours.
     pub words: f32,
-    pub words_in_group: f32,
+    pub own_words: f32,
+    /// Those that it is the first to use for a while. News is told once, and then only referred to.
+    pub new_words: f32,
+    pub words_in_stretch: f32,
     /// Words that are together in the question and together here.
     pub together: f32,
-    pub together_in_group: f32,
+    pub together_in_stretch: f32,
     pub date: f32,
     pub meaning: f32,
     pub meaning_before: f32,
-    pub meaning_in_group: f32,
+    pub meaning_in_stretch: f32,
     pub reranked: f32,
 }
 
 impl Match {
-    fn parts(&self) -> [(&'static str, f32); 9] {
+    fn parts(&self) -> [(&'static str, f32); 10] {
         [
-            ("words here and nearby", 5.5 * self.words),
-            ("words in the whole", 3.0 * self.words_in_group),
-            ("words close together", 0.5 * self.together),
-            ("words close together in the whole", 1.2 * self.together_in_group),
-            ("near the date asked", 4.0 * self.date),
+            ("words here and nearby", 5.7 * self.words),
+            ("words here", 0.8 * self.own_words),
+            ("words brought up here", 0.6 * self.new_words),
+            ("words in the stretch", 3.0 * self.words_in_stretch),
+            ("words close together in the stretch", 1.1 * self.together_in_stretch),
+            ("near the date asked", 2.6 * self.date),
             ("meaning", 2.2 * self.meaning),
             ("meaning of what it follows", 0.5 * self.meaning_before),
-            ("best meaning in the whole", 2.6 * self.meaning_in_group),
+            ("best meaning in the stretch", 2.6 * self.meaning_in_stretch),
             ("reranker", 6.0 * self.reranked),
         ]
     }
@@ -42,31 +46,46 @@ impl Match {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Merit {
     pub named_speaker: f32,
-    /// A conversation's subject is set out at its start.
+    /// A conversation's subject is set out at its start, and again after a pause.
     pub opening: f32,
     /// "Yes, do that" answers little.
     pub substance: f32,
     /// People's facts and wishes come in the first person.
     pub personal: f32,
+    /// The question is in the first person too.
+    pub about_asker: f32,
+    /// A person says it in reply to a question.
+    pub answers: f32,
     pub says_when: f32,
+    pub says_how_much: f32,
     pub by_addressee: f32,
     pub accepted: f32,
+    pub on_branch: f32,
     pub abandoned: f32,
+    /// "Now let me check the tests" has the words, and tells nothing.
+    pub narrates: f32,
+    pub repeats: f32,
     /// From -1 for a note long unused to 1 for one in constant use.
     pub usage: f32,
 }
 
 impl Merit {
-    fn parts(&self) -> [(&'static str, f32); 9] {
+    fn parts(&self) -> [(&'static str, f32); 15] {
         [
             ("said by the one named", 1.0 + 0.27 * self.named_speaker),
-            ("early in the whole", 1.0 + 0.3 * self.opening),
+            ("early in the sitting", 1.0 + 0.3 * self.opening),
             ("substantial", 1.0 + 0.24 * self.substance),
             ("first-hand", 1.0 + 0.17 * self.personal),
+            ("about the one who asks", 1.0 + 0.16 * self.about_asker),
+            ("answers a question", 1.0 + 0.05 * self.answers),
             ("says when", 1.0 + 0.28 * self.says_when),
+            ("says how much", 1.0 + 0.13 * self.says_how_much),
             ("said by the assistant, as asked", 1.0 + 0.27 * self.by_addressee),
             ("accepted", 1.0 + 0.5 * self.accepted),
+            ("on the current branch", 1.0 + 0.15 * self.on_branch),
             ("on an abandoned branch", 1.0 - 0.2 * self.abandoned),
+            ("only narrates", 1.0 - 0.3 * self.narrates),
+            ("repeats a better hit", 1.0 - 0.3 * self.repeats),
             ("use", 1.0 + 0.05 * self.usage),
         ]
     }

@@ -60,6 +60,11 @@ pub(crate) fn is_first_person(term: &str) -> bool {
     matches!(term, "i" | "me" | "my" | "we" | "our")
 }
 
+/// Whether a term after "how" asks for a figure.
+pub(crate) fn is_measure(term: &str) -> bool {
+    matches!(term, "mani" | "much" | "long" | "old")
+}
+
 /// `buy` for `bought`.
 pub(crate) fn regular(word: &str) -> &str {
     static BASES: LazyLock<rustc_hash::FxHashMap<&str, &str>> = LazyLock::new(|| {

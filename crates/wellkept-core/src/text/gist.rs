@@ -37,10 +37,8 @@ static STATUS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The sentences of a reply that say something.
-pub(crate) fn statements(reply: &str) -> Vec<Range<usize>> {
-    let mut sentences = prose::sentences(head(reply));
-    sentences.retain(|sentence| is_statement(&reply[sentence.clone()]));
-    sentences
+pub(crate) fn statements(reply: &str) -> impl Iterator<Item = Range<usize>> {
+    prose::each_sentence(head(reply)).filter(|sentence| is_statement(&reply[sentence.clone()]))
 }
 
 fn is_statement(sentence: &str) -> bool {
@@ -60,9 +58,15 @@ pub(crate) fn promises_more(reply: &str) -> bool {
     last.ends_with(':') || NARRATION.is_match(last) && !last.contains("know") && !last.ends_with('?')
 }
 
+/// Whether a reply says what it is about to do, and next to nothing else.
+pub(crate) fn is_narration(reply: &str) -> bool {
+    const LONGEST: usize = 300;
+    reply.len() <= LONGEST && promises_more(reply) && statements(reply).all(|statement| statement.len() < 60)
+}
+
 /// A reply's first statement, and what follows it within about `bytes`. `None` if it only narrates.
 pub(crate) fn of_reply(reply: &str, bytes: usize) -> Option<Range<usize>> {
-    let statements = statements(reply);
+    let statements: Vec<_> = statements(reply).collect();
     let from = |statement: &Range<usize>| reply_from(reply, statement.start, bytes);
     let telling = statements.iter().filter(|statement| is_telling(&reply[(*statement).clone()]));
     telling.filter_map(from).find(|gist| !announces(&reply[gist.clone()])).or_else(|| from(statements.first()?))

@@ -23,7 +23,12 @@ static LEAD_IN: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The sentences of `text` that are outside code, quotations, tables and markup.
 pub(crate) fn sentences(text: &str) -> Vec<Range<usize>> {
-    own_lines(text).into_iter().flat_map(|line| split(text, line)).collect()
+    each_sentence(text).collect()
+}
+
+/// The same, for those who may need only the first few.
+pub(crate) fn each_sentence(text: &str) -> impl Iterator<Item = Range<usize>> {
+    own_lines(text).into_iter().flat_map(|line| split(text, line))
 }
 
 /// The [`sentences`] of a prompt that the person is likely to have typed.
@@ -112,7 +117,7 @@ pub(crate) fn whole_sentences(text: &str, quote: &Range<usize>) -> Range<usize> 
 
 /// What ends the block of code, quotation or markup that this line opens, if it opens one.
 fn block_closer(line: &str, rest: &str) -> Option<String> {
-    let fence = ["```", "~~~", "\"\"\""].into_iter().find(|fence| line.matches(fence).count() == 1);
+    let fence = ["```", "~~~", "\"\"\""].into_iter().find(|it| line.contains(it) && line.matches(it).count() == 1);
     let tag = || {
         let name = line.strip_prefix('<')?.split(['>', ' ']).next()?;
         Some(format!("</{name}>")).filter(|closer| {

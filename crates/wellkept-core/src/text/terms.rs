@@ -3,8 +3,11 @@
 use std::iter::once;
 use std::ops::Range;
 
+use caseless::Caseless;
+use deunicode::deunicode_char;
 use frostem::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
+use unicode_general_category::{GeneralCategory, get_general_category};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -100,32 +103,41 @@ fn is_hash(word: &str) -> bool {
         && word.bytes().any(|byte| byte.is_ascii_alphabetic())
 }
 
-/// Writes `word` in small letters, without accents, underscores or apostrophes.
+/// Writes `word` in small letters and Western digits, without accents, underscores, apostrophes or unseen signs.
 pub(crate) fn fold(word: &str, folded: &mut String) {
     folded.clear();
     if word.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
         folded.push_str(word);
         folded.make_ascii_lowercase();
     } else {
-        for letter in word.nfkd().flat_map(char::to_lowercase) {
+        for letter in word.nfkd().default_case_fold().nfkd().filter(|letter| !is_unseen(*letter)) {
             match letter {
                 '_' | '\'' | '’' => {}
-                // Accents, and the optional vowel points of Hebrew and Arabic.
-                '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}' => {}
-                // Unicode does not decompose these.
-                'ß' => folded.push_str("ss"),
-                'æ' => folded.push_str("ae"),
-                'œ' => folded.push_str("oe"),
-                'ø' => folded.push('o'),
-                'ł' => folded.push('l'),
-                'đ' => folded.push('d'),
-                'ı' => folded.push('i'),
-                'ς' => folded.push('σ'),
+                // Accents, the optional vowel points of Hebrew and Arabic, and the stroke that stretches an Arabic word.
+                '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}' | '\u{670}' | '\u{640}' => {}
+                // Persian and Urdu keyboards have forms of their own, which Unicode does not tie to the Arabic ones.
+                'ی' | 'ى' => folded.push('ي'),
+                'ک' => folded.push('ك'),
+                'ہ' | 'ە' => folded.push('ه'),
+                // Latin letters that do not decompose, such as ø and ł; and digits.
+                _ if ('\u{c0}'..='\u{24f}').contains(&letter) || is_digit(letter) => {
+                    folded.extend(deunicode_char(letter).unwrap_or_default().chars().flat_map(char::to_lowercase));
+                }
                 other => folded.push(other),
             }
         }
     }
     folded.truncate(folded.floor_char_boundary(LONGEST_TERM));
+}
+
+/// Soft hyphens, joiners, marks of direction and variation selectors. A space without width does end a word.
+fn is_unseen(letter: char) -> bool {
+    let is_selector = matches!(letter, '\u{34f}' | '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}');
+    is_selector || get_general_category(letter) == GeneralCategory::Format && letter != '\u{200b}'
+}
+
+fn is_digit(letter: char) -> bool {
+    get_general_category(letter) == GeneralCategory::DecimalNumber
 }
 
 /// How many bytes of `rest` belong to `word` (C++, don't), and how many are a clitic to pass over (Ana's, we've).
@@ -170,8 +182,11 @@ fn parts(word: &str) -> Vec<Range<usize>> {
 
 /// Reports the run of unspaced script at `start` as overlapping pairs and single characters, and returns its end.
 fn bigrams(text: &str, start: usize, position: &mut u32, each: &mut impl FnMut(&str, u32, Range<usize>)) -> usize {
-    let is_mark =
-        |letter| is_combining_mark(letter) || matches!(letter, '\u{ff9e}' | '\u{ff9f}' | '\u{1160}'..='\u{11ff}');
+    let is_mark = |letter| {
+        is_combining_mark(letter)
+            || is_unseen(letter)
+            || matches!(letter, '\u{ff9e}' | '\u{ff9f}' | '\u{1160}'..='\u{11ff}')
+    };
     let character_at = |at: usize| {
         let base = text[at..].chars().next().filter(|&letter| is_unspaced(letter) && letter.is_alphanumeric())?;
         let marks = at + base.len_utf8();
@@ -184,7 +199,7 @@ fn bigrams(text: &str, start: usize, position: &mut u32, each: &mut impl FnMut(&
         let pair = character_at(end).map(|next| single.start..next.end);
         for range in pair.into_iter().chain(once(single)) {
             term.clear();
-            term.extend(text[range.clone()].nfkc());
+            term.extend(text[range.clone()].chars().filter(|letter| !is_unseen(*letter)).nfkc());
             each(&term[..term.floor_char_boundary(LONGEST_TERM)], *position, range);
         }
         *position += 1;
@@ -196,7 +211,7 @@ fn continues_word(letter: char) -> bool {
     if letter.is_ascii() {
         return letter.is_ascii_alphanumeric() || letter == '_';
     }
-    (letter.is_alphanumeric() || is_combining_mark(letter)) && !is_unspaced(letter)
+    (letter.is_alphanumeric() || is_combining_mark(letter) || is_unseen(letter)) && !is_unspaced(letter)
 }
 
 /// Thai, Lao, Burmese, Khmer, Chinese, Japanese and Korean: scripts where spaces do not mark off each word.
@@ -205,6 +220,7 @@ fn is_unspaced(letter: char) -> bool {
         '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1100}'..='\u{11ff}' | '\u{1780}'..='\u{17ff}'
         | '\u{3005}'..='\u{9fff}' | '\u{ac00}'..='\u{d7ff}' | '\u{f900}'..='\u{faff}' | '\u{ff66}'..='\u{ffdc}'
         | '\u{20000}'..='\u{323af}')
+        && !is_digit(letter)
 }
 
 fn length_while(text: &str, wanted: impl Fn(char) -> bool) -> usize {
@@ -242,6 +258,22 @@ mod tests {
     }
 
     #[test]
+    fn a_word_is_the_same_whatever_keyboard_or_typesetter_it_came_from() {
+        for (plain, other) in [
+            ("deliveries", "de\u{ad}liv\u{ad}eries"),
+            ("office party", "of\u{200c}fi\u{2060}ce\u{200e} party"),
+            ("one two", "one\u{200b}two"),
+            ("میخواهم", "می\u{200c}خواهم"),
+            ("كتاب علي", "کتـــاب علی"),
+            ("45 45 45 45 45", "٤٥ ۴۵ ४५ ๔๕ ４５"),
+            ("葛城", "葛\u{e0100}城"),
+            ("ΟΔΟΣ istanbul Ærø", "οδός İSTANBUL aero"),
+        ] {
+            assert_eq!(terms(plain), terms(other), "{other}");
+        }
+    }
+
+    #[test]
     fn identifiers_meet_whatever_their_style() {
         for style in ["parse_http_header", "parseHttpHeader", "ParseHTTPHeader", "__PARSE_HTTP_HEADER__"] {
             assert_eq!(terms(style), "parsehttphead/pars/http/header");
@@ -263,7 +295,7 @@ mod tests {
 
     #[test]
     fn any_text_gives_short_terms_that_point_into_it() {
-        let alphabet: Vec<char> = "aZ9_'’+# .é\u{301}ß\u{64e}数ｶﾞ\u{3099}ั😀İǅ½\0".chars().collect();
+        let alphabet: Vec<char> = "aZ9_'’+# .é\u{301}ß\u{64e}数ｶﾞ\u{3099}ั😀İǅ½\0\u{ad}\u{200d}๔".chars().collect();
         let texts = prop::collection::vec(select(alphabet), 1..24).prop_map(String::from_iter);
         let config = ProptestConfig {
             cases: 2000,

@@ -16,7 +16,7 @@ pub(crate) mod transaction;
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
@@ -36,21 +36,30 @@ use crate::{Error, Id, Places, Result};
 #[derive(Clone, Debug)]
 pub struct Clock {
     fixed: Option<Timestamp>,
-    zone: TimeZone,
+    zone: Arc<OnceLock<TimeZone>>,
+    find_zone: fn() -> TimeZone,
 }
 
 impl Clock {
     /// The system's clock, unless `fixed` replaces it; receipts then say so.
     pub fn new(fixed: Option<Timestamp>, zone: TimeZone) -> Self {
-        Self { fixed, zone }
+        Self { fixed, zone: Arc::new(zone.into()), find_zone: || TimeZone::UTC }
+    }
+
+    /// The same, but the zone is looked up on another thread. A system's takes a tenth as long as a search.
+    pub fn finding_zone(fixed: Option<Timestamp>, find_zone: fn() -> TimeZone) -> Self {
+        let clock = Self { fixed, zone: Arc::default(), find_zone };
+        let early = clock.clone();
+        std::thread::Builder::new().spawn(move || _ = early.zone()).ok();
+        clock
     }
 
     pub fn now(&self) -> ZonedDateTime {
-        self.instant().to_zoned_datetime(self.zone.clone())
+        self.instant().to_zoned_datetime(self.zone().clone())
     }
 
     pub fn zone(&self) -> &TimeZone {
-        &self.zone
+        self.zone.get_or_init(self.find_zone)
     }
 
     /// To the millisecond, which is what the catalog keeps.

@@ -12,11 +12,29 @@ use crate::{Error, Result, Vault};
 /// Turns texts into unit vectors of one length, which lie close together when the texts mean much the same.
 pub trait Embed: Send + Sync {
     fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>>;
+
+    /// For a few short texts that somebody is waiting on.
+    fn embed_questions(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        self.embed(texts)
+    }
+
+    /// Whether it is a real word, as far as the encoder can tell.
+    fn knows(&self, _word: &str) -> bool {
+        false
+    }
 }
 
 impl Embed for Encoder {
     fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
         Ok(Encoder::embed(self, texts)?)
+    }
+
+    fn embed_questions(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        Ok(Encoder::embed_questions(self, texts)?)
+    }
+
+    fn knows(&self, word: &str) -> bool {
+        Encoder::knows(self, word)
     }
 }
 
@@ -145,11 +163,30 @@ impl Vault {
 
     /// Opens the chosen model, once for as long as it stays chosen.
     pub(crate) fn model(&self) -> Result<Model> {
-        let (key, folder) = self.find_model()?;
+        self.find_model().and_then(|(key, folder)| self.open_model(key, &folder))
+    }
+
+    /// Opens the model on another thread, since that takes as long as searching the words does.
+    pub(crate) fn prepare_model(&self) {
+        let is_closed = self.models.loaded.try_lock().is_ok_and(|loaded| loaded.is_none());
+        if is_closed && self.models.handed_in.is_none() {
+            let vault = self.clone();
+            std::thread::Builder::new().spawn(move || vault.model().ok()).ok();
+        }
+    }
+
+    /// The model with this key, if it is a published one that is still on this machine and models are not turned off.
+    pub(crate) fn published_model(&self, key: &str) -> Option<Result<Model>> {
+        let published = [&ENGLISH, &MULTILINGUAL].into_iter().find(|published| published.name() == key)?;
+        let folder = self.downloaded(published, "kept index").ok()?;
+        (!matches!(self.choice().ok()?, Choice::Off)).then(|| self.open_model(key.to_owned(), &folder))
+    }
+
+    fn open_model(&self, key: String, folder: &Path) -> Result<Model> {
         let mut loaded = self.models.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         match self.models.handed_in.as_ref().or(loaded.as_ref()).filter(|model| model.key == key) {
             Some(model) => Ok(model.clone()),
-            None => Ok(loaded.insert(Model { key, encoder: Arc::new(Encoder::open(&folder)?) }).clone()),
+            None => Ok(loaded.insert(Model { key, encoder: Arc::new(Encoder::open(folder)?) }).clone()),
         }
     }
 

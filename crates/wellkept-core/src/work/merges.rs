@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::domain::digest::{Cited, Digest, is_merge};
+use crate::domain::project::worktree::USUAL_MAINS;
 use crate::git::{Commit, Git, branch_name};
 use crate::vault::snapshot::Snapshot;
 
@@ -51,7 +52,7 @@ impl Merges {
 
     pub(crate) fn is_main(&self, branch: &str) -> bool {
         self.mains.iter().any(|main| branch_name(main) == branch)
-            || self.mains.is_empty() && ["main", "master"].contains(&branch)
+            || self.mains.is_empty() && USUAL_MAINS.contains(&branch)
     }
 
     /// "merged" or "not merged", if it can be told from the digests of the conversations on it, the latest first.

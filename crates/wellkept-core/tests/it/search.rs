@@ -105,6 +105,72 @@ fn a_misspelt_word_is_repaired_from_readable_words_only_and_it_is_said() {
 }
 
 #[test]
+fn a_repair_is_a_word_that_was_written_and_recall_leaves_a_real_word_alone() {
+    let world = world_of(&["The database is in the house"]);
+    let notices = ask(&world, "databsa", |_| {}).notices;
+    assert!(notices[0].contains("so \"database\" was"), "{notices:?}");
+    let recalled = |words| world.person().recall(&Query::new(words, Filter::default())).unwrap().items.len();
+    assert_eq!((world.search("horse").len(), recalled("horse"), recalled("huose")), (1, 0, 1));
+}
+
+#[test]
+fn the_last_word_can_be_half_typed() {
+    let said = ["Condensation runs nightly", "The payments are happy ones", "We pay in condoms and conkers"];
+    let world = world_of(&said);
+    let typed = |words| ask(&world, words, |query| query.prefix = true);
+    for (words, expected) in [("condens", 0), ("condensati", 0), ("Condensatio", 0), ("paym", 1), ("happ", 1)] {
+        let found = typed(words);
+        assert_eq!((texts(&found.items), found.notices.len()), (vec![said[expected]], 0), "{words}");
+    }
+    assert_eq!((typed("pay").items.len(), typed("pay ").items.len(), world.search("paym").len()), (2, 1, 0));
+    let hit = typed("nightly cond").items.remove(0);
+    assert_eq!(&hit.text[hit.highlights[0].clone()], "Condensation");
+}
+
+#[test]
+fn narration_and_repeats_are_put_down_but_another_figure_is_no_repeat() {
+    let world = World::new();
+    let plan = |days| {
+        format!("The retry plan: wait {days} days, then send the parcel again by the same carrier, with a letter.")
+    };
+    let turn = |conversation, role, text: &str| json!({"conversation": conversation, "role": role, "text": text});
+    let aside =
+        "We wondered for a good while about many things, and a retry was one, though no plan came of it at all.";
+    let turns = [("a", plan(3)), ("b", plan(3)), ("c", plan(5)), ("d", aside.into())];
+    world.send(&world.person(), None, &turns.map(|(conversation, text)| turn(conversation, "user", &text)));
+    let hits = ask(&world, "retry plan", |query| query.explain = true).items;
+    let repeats =
+        |hit: &Item| hit.explanation.as_ref().unwrap().factors.iter().any(|it| it.name.starts_with("repeats"));
+    assert_eq!(hits.iter().filter(|hit| repeats(hit)).map(|hit| &hit.text).collect::<Vec<_>>(), [&plan(3)]);
+    assert!(!repeats(&hits[0]) && !repeats(&hits[1]) && hits.len() == 4);
+
+    let replies = [
+        turn("e", "assistant", "Let me check the lockfile:"),
+        turn("f", "assistant", "The lockfile was stale, you see."),
+    ];
+    world.send(&world.person(), None, &replies);
+    assert!(world.search("lockfile")[0].text.contains("stale"));
+}
+
+#[test]
+fn in_a_long_conversation_a_turn_is_judged_by_its_own_stretch() {
+    let world = World::new();
+    let turn = |number: usize| {
+        let text = match number {
+            5 | 205 => "The quote came to 900.",
+            210 => "Back to the roof and its slates.",
+            _ => "Nothing much to say about that.",
+        };
+        json!({"conversation": "c", "id": number.to_string(), "role": "user", "text": text})
+    };
+    world.send(&world.person(), None, &(0..300).map(turn).collect::<Vec<_>>());
+    let hits = ask(&world, "roof quote", |query| query.per_conversation = Some(0)).items;
+    let quotes =
+        hits.iter().filter(|hit| hit.text.contains("900")).map(|hit| hit.source.clone().unwrap().turn.unwrap());
+    assert_eq!(quotes.collect::<Vec<_>>(), ["205", "5"]);
+}
+
+#[test]
 fn an_accepted_note_outranks_a_proposal_and_chatter_but_not_a_much_better_match() {
     let world = World::new();
     world.talk("a", &["Halton invoices: we keep going on about invoices", "Invoices, invoices.", "More invoices?"]);

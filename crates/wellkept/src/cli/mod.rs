@@ -38,6 +38,7 @@ pub(crate) use self::upkeep::overview;
 use crate::session::Session;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Seal your tools' conversations as evidence
     Import(import::Import),

@@ -38,6 +38,9 @@ struct SearchFlags {
     /// At most N hits from one conversation or document; 0 for no cap [default: 3]
     #[arg(long, value_name = "N")]
     per_conversation: Option<usize>,
+    /// Let the last word be the beginning of one
+    #[arg(long)]
+    prefix: bool,
     /// Show why each hit ranks where it does
     #[arg(long)]
     explain: bool,
@@ -61,11 +64,12 @@ impl Recall {
 impl SearchFlags {
     fn resolve(&self, session: &Session) -> Result<api::Search> {
         Ok(api::Search {
-            query: self.words.join(" "),
+            query: self.words.join(" ").trim_start().to_owned(),
             types: self.types.clone(),
             narrowing: self.narrowing.resolve(session)?,
             per_conversation: self.per_conversation,
             explain: self.explain,
+            prefix: self.prefix,
         })
     }
 

@@ -54,7 +54,7 @@ impl Session {
     pub(crate) fn new(Globals { vault, space, json }: Globals) -> Result<Self> {
         let now = variable("KEPT_NOW").map(|now| now.parse()).transpose();
         let now = now.context("KEPT_NOW is not an RFC 3339 time. Set it like 2026-03-02T09:14:00Z, or unset it")?;
-        let clock = Clock::new(now, TimeZone::system());
+        let clock = Clock::finding_zone(now, TimeZone::system);
         let named = vault.or_else(|| env::var_os("KEPT_VAULT").filter(|folder| !folder.is_empty()).map(PathBuf::from));
         let vault = Vault::open(&named.map_or_else(default_vault, Ok)?, clock.clone())?;
         let vault = match etcetera::choose_base_strategy() {

@@ -40,6 +40,30 @@ fn only_index_asks_for_the_model_and_all_works_by_words_without_it() {
 }
 
 #[test]
+fn a_query_may_begin_with_dashes_but_a_mistyped_flag_is_still_an_error() {
+    let home = Home::new();
+    let said = "git push --force-with-lease failed: --- FAIL: TestSum, under -Wall";
+    feed(
+        &mut home.command(&["import", "-"]),
+        &serde_json::json!({"conversation": "a", "role": "user", "text": said}).to_string(),
+    );
+    for query in [
+        &["--force-with-lease"][..],
+        &["--- FAIL: TestSum"],
+        &["---", "FAIL"],
+        &["-Wall", "--limit", "1"],
+        &["--> TestSum"],
+        &["-h TestSum"],
+    ] {
+        for verb in ["search", "recall"] {
+            assert_eq!(home.json(&[&[verb], query].concat())["items"][0]["text"], said, "{verb} {query:?}");
+        }
+    }
+    let (status, message) = home.fail(&["search", "push", "--limt", "3"]);
+    assert!(status == 2 && message.contains("--limit"), "{message}");
+}
+
+#[test]
 fn a_model_setting_that_is_wrong_is_named() {
     let home = home_with_turns();
     for (model, expected) in
@@ -109,5 +133,8 @@ fn the_real_model_finds_a_paraphrase() {
 
     let folder = cache.join("wellkept/models/all-MiniLM-L6-v2");
     home.write("vault/kept.toml", format!("format = 1\n[recall]\nmodel = {:?}\n", folder.to_str().unwrap()));
+    // The former model's vectors answer until the new one's are made.
+    let found = json(&["recall", "late shipment"]);
+    assert_eq!((&found["items"][0]["source"]["conversation"], &found["notices"]), (&"a".into(), &Value::Array(vec![])));
     assert!(json(&["index"])["embedded"].as_u64() >= Some(4));
 }

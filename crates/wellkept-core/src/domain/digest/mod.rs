@@ -228,10 +228,11 @@ impl Digest {
         for call in std::mem::take(&mut self.open_calls) {
             self.settle(&call, None);
         }
-        let statements = gist::statements(text);
-        let is_telling = statements.iter().any(|statement| gist::is_telling(&text[statement.clone()]));
-        if let Some(statement) = statements.first() {
-            self.title.offer_reply(&text[statement.clone()]);
+        let mut statements = gist::statements(text).map(|statement| &text[statement]);
+        let first = statements.next();
+        let is_telling = first.into_iter().chain(statements).any(gist::is_telling);
+        if let Some(statement) = first {
+            self.title.offer_reply(statement);
             // What was said of the work is worth more than a later "All tests pass".
             let is_first = self.last_reply.map(|reply| reply.at) <= self.last_request.map(|request| request.at);
             self.last_reply = if is_telling || is_first { Some(here) } else { self.last_reply };

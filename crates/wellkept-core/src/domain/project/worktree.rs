@@ -7,6 +7,9 @@ use gix_discover::DOT_GIT_DIR;
 use gix_discover::path::{from_gitdir_file, from_plain_file};
 use jiff::Timestamp;
 
+/// What a main branch is called, where nothing says otherwise.
+pub(crate) const USUAL_MAINS: [&str; 2] = ["main", "master"];
+
 #[derive(Clone)]
 pub(crate) struct Worktree {
     /// Spelt as the folder was, since that is how a tool spells the files in it.

@@ -36,7 +36,7 @@ pub(crate) fn part(text: &str) -> Parted {
     let mut elements = elements(text);
     elements.retain(|element| !element.is_markup());
     let prose = without(text, &elements);
-    let points = has_word(POINTING_WORDS, &prose);
+    let points = !elements.is_empty() && has_word(POINTING_WORDS, &prose);
     let asks = prose.contains('?');
     elements.retain(|element| prose.is_empty() || !element.is_pasted(text[..element.range.start].trim(), points, asks));
     let Some(first) = elements.first() else { return Parted { typed: text.to_owned(), ..Parted::default() } };

@@ -5,25 +5,25 @@ use std::rc::Rc;
 use super::{Snapshot, not_found};
 use crate::domain::project::Project;
 use crate::domain::revision::Revision;
-use crate::domain::segment::{Segment, Turn};
+use crate::domain::segment::{Lines, Segment, Turn};
 use crate::index::catalog::{Conversation, Placed};
 use crate::store::body::{Partition, Seal};
 use crate::{Citation, Error, Id, Result};
 
-/// How many parsed segments a snapshot keeps at hand.
+/// How many segments a snapshot keeps at hand.
 const SEGMENTS_KEPT: usize = 256;
 
 /// A turn with where it stands.
 pub(crate) struct Located {
     pub conversation: Conversation,
     pub placed: Placed,
-    pub segment: Rc<Segment>,
     pub line: usize,
+    turn: Rc<Turn>,
 }
 
 impl Located {
     pub(crate) fn turn(&self) -> &Turn {
-        &self.segment.turns[self.line]
+        &self.turn
     }
 }
 
@@ -113,11 +113,9 @@ impl Snapshot<'_> {
 
     pub(crate) fn turn(&self, citation: Citation) -> Result<Located> {
         let (conversation, placed, line) = self.place(citation)?.ok_or_else(|| not_found(citation))?;
-        let segment = self.segment(placed.seal)?;
-        if segment.turns.get(line).is_none_or(|turn| turn.citation != citation.whole()) {
-            return Err(Error::Cache(format!("it has {citation} in the wrong place")));
-        }
-        Ok(Located { conversation, placed, segment, line })
+        let turn = self.lines(placed.seal)?.turn(self.files(), line)?.filter(|turn| turn.citation == citation.whole());
+        let turn = turn.ok_or_else(|| Error::Cache(format!("it has {citation} in the wrong place")))?;
+        Ok(Located { conversation, placed, line, turn })
     }
 
     /// The turns at these positions in a conversation, without those whose seal is broken.
@@ -126,15 +124,22 @@ impl Snapshot<'_> {
         let first = segments.partition_point(|placed| placed.turns_before <= positions.start).saturating_sub(1);
         let mut turns = Vec::new();
         for &placed in segments[first..].iter().take_while(|placed| placed.turns_before < positions.end) {
-            let Some(segment) = self.unless_damaged(self.segment(placed.seal))? else { continue };
-            let lines = (0..segment.turns.len()).filter(|line| positions.contains(&(placed.turns_before + line)));
-            let located = |line| Located { conversation: conversation.clone(), placed, segment: segment.clone(), line };
-            turns.extend(lines.filter(|_| self.knew(placed.recorded)).map(located));
+            let Some(lines) = self.unless_damaged(self.lines(placed.seal))? else { continue };
+            let is_wanted =
+                |line: &usize| positions.contains(&(placed.turns_before + line)) && self.knew(placed.recorded);
+            for line in (0..lines.turns()).filter(is_wanted) {
+                let turn = self.unless_damaged(lines.turn(self.files(), line))?.flatten();
+                turns.extend(turn.map(|turn| Located { conversation: conversation.clone(), placed, line, turn }));
+            }
         }
         Ok(turns)
     }
 
-    pub(crate) fn segment(&self, seal: Seal) -> Result<Rc<Segment>> {
+    pub(crate) fn segment(&self, seal: Seal) -> Result<Segment> {
+        Segment::read(self.files(), seal)
+    }
+
+    fn lines(&self, seal: Seal) -> Result<Rc<Lines>> {
         let mut segments = self.segments.borrow_mut();
         if let Some(segment) = segments.get(&seal) {
             return Ok(segment.clone());
@@ -142,7 +147,7 @@ impl Snapshot<'_> {
         if segments.len() >= SEGMENTS_KEPT {
             segments.clear();
         }
-        Ok(segments.entry(seal).or_insert(Rc::new(Segment::read(self.files(), seal)?)).clone())
+        Ok(segments.entry(seal).or_insert(Rc::new(Lines::read(self.files(), seal)?)).clone())
     }
 
     /// Whether a body still matches its seal.

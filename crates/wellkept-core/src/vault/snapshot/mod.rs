@@ -28,7 +28,7 @@ use crate::domain::project::Project;
 use crate::domain::project::groups::Projects;
 use crate::domain::project::worktree::Worktree;
 use crate::domain::reaffirmation::Fault;
-use crate::domain::segment::Segment;
+use crate::domain::segment::Lines;
 use crate::domain::space::Space;
 use crate::domain::state::NoteState;
 use crate::id::Noun;
@@ -55,7 +55,7 @@ pub(crate) struct Snapshot<'a> {
     opened: RefCell<BTreeSet<Id>>,
     /// The graph as it is now, when `graph` is of the past.
     present: OnceCell<Option<Arc<Graph>>>,
-    segments: RefCell<HashMap<Seal, Rc<Segment>>>,
+    segments: RefCell<HashMap<Seal, Rc<Lines>>>,
     soundness: RefCell<HashMap<(Partition, Seal), bool>>,
     worktree: OnceCell<Option<Worktree>>,
     moves: RefCell<files::Moves>,

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::{Located, Snapshot};
 use crate::domain::deed::{ends_with_path, is_absolute};
 use crate::domain::digest::Digest;
+use crate::domain::project::worktree::{USUAL_MAINS, Worktree};
 use crate::index::catalog::Conversation;
 use crate::index::work::{Edit, WorkKey};
 use crate::{Citation, Result};
@@ -124,6 +125,13 @@ impl Snapshot<'_> {
             selected.extend(failed[&no].as_ref().is_some_and(|failed| !failed.contains(&edit.turn)).then_some(edit));
         }
         Ok(selected)
+    }
+
+    /// The numbers of those on the branch that is checked out. All work ends up on the main one, so that has none.
+    pub(crate) fn conversations_on_this_branch(&self) -> Result<HashSet<i64>> {
+        let branch = self.worktree().and_then(Worktree::branch).filter(|it| !USUAL_MAINS.contains(&it.as_str()));
+        let Some(branch) = branch else { return Ok(HashSet::new()) };
+        Ok(self.catalog.conversations_under(WorkKey::Branch(&branch))?.into_iter().map(|(no, _)| no).collect())
     }
 
     /// The numbers of the conversations with the filter's file and branch, if it names either.

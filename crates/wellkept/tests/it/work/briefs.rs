@@ -141,3 +141,21 @@ fn a_branch_that_goes_on_after_its_merge_is_not_merged_and_a_recap_keeps_to_its_
     let recap = shop.kept(&["recap"]);
     assert!(recap.contains("dev (not merged)") && recap.contains("Refund") && !recap.contains("Round"), "{recap}");
 }
+
+#[test]
+fn recall_prefers_the_current_branch_and_search_does_not_know_it() {
+    let home = Home::new();
+    let shop = Repository::new(&home, "shop");
+    for (branch, id) in [("tax", "tax-00001"), ("fees", "fees-0001")] {
+        shop.git(&["switch", "--create", branch]);
+        let mut session = shop.session(id, "02T09");
+        session.ask(&format!("How do we round {branch} here?"));
+        session.import();
+    }
+    let first = |verb| shop.json(&[verb, "round"])["items"][0]["branch"].take();
+    let searched = first("search");
+    for branch in ["tax", "fees"] {
+        shop.git(&["switch", branch]);
+        assert_eq!((first("recall"), first("search")), (branch.into(), searched.clone()));
+    }
+}
