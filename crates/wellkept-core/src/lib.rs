@@ -93,7 +93,7 @@ pub use notes::remember::Draft;
 pub use projects::listing::ProjectEntry;
 pub use review::diff::{Difference, Edit};
 pub use review::forms::Form;
-pub use review::item::ReviewItem;
+pub use review::item::{Correction, ReviewItem};
 pub use review::question::{Choices, Question};
 pub use review::queue::Review;
 pub use review::rollback::Rollback;

@@ -134,7 +134,7 @@ fn run(globals: Globals, command: Option<Command>) -> anyhow::Result<()> {
         Some(Command::Setup(command)) => command.run(&session),
         Some(Command::Doctor) => setup::doctor::run(&session),
         Some(Command::Serve(command)) => command.run(&session),
-        Some(Command::Mcp(command)) => command.run(&session),
+        Some(Command::Mcp(command)) => command.run(&session, serve::on_demand::OnDemand::of(&session)),
         Some(Command::Completions(command)) => command.run(Cli::command()),
         Some(Command::Man(command)) => command.run(Cli::command()),
         Some(Command::Hook(_)) => unreachable!("a hook is run before there is a session, which may fail to open"),

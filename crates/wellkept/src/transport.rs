@@ -50,3 +50,10 @@ pub(crate) fn unreadable_body(rejection: &BytesRejection) -> Response {
 pub(crate) fn decode_pairs(encoded: &[u8]) -> Vec<(String, String)> {
     serde_urlencoded::from_bytes(encoded).unwrap_or_default()
 }
+
+/// The owner's pages, as an MCP server may use them: it can have them opened, and never learns their key.
+pub(crate) trait Pages: Send + Sync {
+    /// An address that opens them in the person's browser.
+    fn link(&self) -> anyhow::Result<String>;
+    fn open(&self) -> anyhow::Result<()>;
+}

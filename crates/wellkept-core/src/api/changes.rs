@@ -57,7 +57,7 @@ impl Request for Change {
             }
             Self::Companion { document, purpose, state } => caller.accompany(&document, purpose.as_deref(), state),
         }?;
-        Ok(Written { item })
+        Ok(Written { item, contradicts: None })
     }
 }
 

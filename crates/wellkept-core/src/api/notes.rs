@@ -12,6 +12,15 @@ use crate::{Caller, Draft, Item, Person, Relation, Result};
 #[non_exhaustive]
 pub struct Written {
     pub item: Item,
+    /// An accepted note that it seems to contradict, and that the person can have it replace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub contradicts: Option<Box<Item>>,
+}
+
+impl Written {
+    fn of(item: Item, caller: &Caller) -> Result<Self> {
+        Ok(Self { contradicts: caller.contradicted_by(item.id)?.map(Box::new), item })
+    }
 }
 
 /// Keeps or proposes a note.
@@ -33,7 +42,7 @@ impl Request for Remember {
 
     fn run(self, caller: &Caller, _: Channel) -> Result<Written> {
         let draft = self.fields.into_draft(self.text, self.space, caller.clock())?;
-        Ok(Written { item: caller.remember(&Draft { propose: self.propose, ..draft })? })
+        Written::of(caller.remember(&Draft { propose: self.propose, ..draft })?, caller)
     }
 }
 
@@ -44,7 +53,7 @@ impl Remember {
         let mut draft = self.fields.into_draft(self.text, self.space, person.clock())?;
         draft.details.state = kept.state;
         draft.details.delegation = kept.delegation;
-        Ok(Written { item: person.supersede(old, &draft)? })
+        Ok(Written { item: person.supersede(old, &draft)?, contradicts: None })
     }
 }
 
@@ -79,6 +88,6 @@ impl Request for Park {
         let fields = NoteFields { rationale: Some(reason), cite, project, everywhere, condition, ..Default::default() };
         let mut draft = fields.into_draft(text, space, caller.clock())?;
         draft.relations.extend(from.map(|from| (Relation::BranchedFrom, from)));
-        Ok(Written { item: caller.park(&draft)? })
+        Ok(Written { item: caller.park(&draft)?, contradicts: None })
     }
 }

@@ -16,7 +16,7 @@ use crate::domain::shortlist::Shortlist;
 use crate::domain::wording::Wording;
 use crate::search::query;
 use crate::vault::snapshot::Snapshot;
-use crate::{Caller, Error, Id, Item, ItemType, Mistake, Query, Relation, Result, Standing, shorten};
+use crate::{Caller, Error, Flag, Id, Item, ItemType, Mistake, Query, Relation, Result, Standing, shorten};
 
 const MOST_EVIDENCE: usize = 120;
 const MOST_NOTES: usize = 40;
@@ -47,6 +47,7 @@ fn context(snapshot: &Snapshot<'_>, ask: &Ask) -> Result<Brief> {
     let budget = ask.budget()?;
     let object = ask.about.as_ref().map(|reference| snapshot.item(snapshot.resolve(reference)?)).transpose()?;
     let mut candidates = candidates(snapshot, ask, object.as_ref())?;
+    let is_unknown = candidates.is_empty();
     let purpose = Some(quoted(&shorten(&ask.purpose, (budget / 10).min(60))))
         .filter(|_| budget >= 100 && !ask.purpose.is_empty());
     let mut builder = BriefBuilder::new(
@@ -81,7 +82,10 @@ fn context(snapshot: &Snapshot<'_>, ask: &Ask) -> Result<Brief> {
         }
     }
     if builder.items().next().is_none() {
-        snapshot.notice("Nothing that bears on this was taken. Try other words, or a larger budget.");
+        let too_little = "Nothing that bears on this was taken. Try other words, or a larger budget.";
+        snapshot.notice(if is_unknown { query::NOTHING_BEARS } else { too_little });
+    } else if builder.items().all(|item| item.flags.contains(&Flag::Weak)) {
+        snapshot.notice(query::ALL_WEAK);
     }
     builder.finish(ask.explain)
 }

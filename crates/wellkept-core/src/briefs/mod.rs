@@ -25,6 +25,7 @@ mod offer;
 mod prompt;
 mod recall;
 mod recap;
+mod reminders;
 mod resume;
 mod resumption;
 pub(crate) mod triggers;

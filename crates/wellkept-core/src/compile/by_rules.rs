@@ -8,12 +8,12 @@ use std::ops::Range;
 use jiff::Timestamp;
 
 use super::candidate::{Candidate, Results};
-use super::claim::Likeness;
 use super::extractor::change::retracts;
 use super::extractor::{as_note, settlements, statements};
 use super::known::{KnownNote, KnownNotes};
 use super::propose::{place_all, room_for_pass};
 use super::unread::{self, Reader, SpokenTurn, mark_read};
+use crate::domain::claim::Likeness;
 use crate::job_log::{Outcome, Run};
 use crate::store::body::Seal;
 use crate::text::terms::Analyser;

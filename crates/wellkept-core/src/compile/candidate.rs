@@ -1,7 +1,7 @@
 //! What the extractor or a model has found, before it is compared with the notes that exist.
 
-use super::claim::Claim;
 use super::known::KnownNote;
+use crate::domain::claim::Claim;
 use crate::{Basis, Citation, Details, Id, Kind, Standing};
 
 /// A claim whose quote has been found in the evidence.

@@ -8,8 +8,8 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::candidate::Candidate;
-use super::claim::Claim;
 use super::unread::SpokenTurn;
+use crate::domain::claim::Claim;
 use crate::text::english::{gives_orders, is_in, word_at};
 use crate::text::prose::{self, own_lines};
 use crate::text::terms::Analyser;

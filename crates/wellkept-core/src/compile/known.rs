@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
-use super::claim::{Claim, Likeness, Term};
+use crate::domain::claim::{Claim, Likeness, Term};
 use crate::domain::state::NoteState;
 use crate::text::terms::Analyser;
 use crate::vault::snapshot::Snapshot;
@@ -59,6 +59,24 @@ impl KnownNotes {
             known.add(existing);
         }
         Ok(known)
+    }
+
+    /// Adds the notes that quote a closed space and lie elsewhere, so that agents can read them.
+    pub(crate) fn add_drawn_from(&mut self, snapshot: &Snapshot<'_>, space: Id) -> Result<()> {
+        if snapshot.access.space(space).is_none_or(|space| space.open_to_agents) {
+            return Ok(());
+        }
+        let is_here = |cited: Citation| {
+            let conversation = snapshot.conversation_of(cited).and_then(|id| snapshot.conversation(id).ok()?);
+            conversation.is_some_and(|conversation| conversation.space == space)
+        };
+        let elsewhere =
+            snapshot.readable_entries()?.filter(|state| state.space != space && state.note.operation.is_none());
+        for state in elsewhere.filter(|state| state.cites().any(is_here)) {
+            let existing = self.analyse(state, snapshot);
+            self.add(existing);
+        }
+        Ok(())
     }
 
     /// Analyses a note, without adding it to the index.

@@ -8,7 +8,6 @@ mod by_model;
 mod by_rules;
 mod candidate;
 mod checks;
-pub(crate) mod claim;
 mod extractor;
 mod habits;
 pub(crate) mod known;

@@ -4,8 +4,8 @@
 //! words in which they differ are close too. A match only flags the proposal, and never drops it.
 
 use super::candidate::{Candidate, Effect};
-use super::claim::Claim;
 use super::known;
+use crate::domain::claim::Claim;
 use crate::job_log::Run;
 use crate::text::terms::Analyser;
 use crate::{Filter, Id, Result};

@@ -4,10 +4,10 @@
 //! for stays unread.
 
 use super::candidate::{Candidate, Effect, Results};
-use super::claim::{Claim, Likeness};
 use super::extractor::change::{announces_change, lays_down, postpones};
 use super::known::{KnownNote, KnownNotes};
 use super::unread::Reader;
+use crate::domain::claim::{Claim, Likeness};
 use crate::domain::project::Project;
 use crate::job_log::Run;
 use crate::notes::{operations, remember};
@@ -91,14 +91,9 @@ pub(super) fn place_all<'c>(
 
 impl<'a> Proposer<'a> {
     fn new(snapshot: &'a Snapshot<'a>, batch: &'a mut Batch, space: Id) -> Result<Self> {
-        Ok(Self {
-            snapshot,
-            batch,
-            space,
-            known: KnownNotes::of(snapshot, space)?,
-            closing: Vec::new(),
-            results: Results::default(),
-        })
+        let mut known = KnownNotes::of(snapshot, space)?;
+        known.add_drawn_from(snapshot, space)?;
+        Ok(Self { snapshot, batch, space, known, closing: Vec::new(), results: Results::default() })
     }
 
     /// Places a candidate. One that the vault turns down, say because its turn has just been forgotten, is dropped.

@@ -135,6 +135,24 @@ impl Caller {
         Ok(added)
     }
 
+    /// Keeps texts that came inside something else, each under its name. One that was forgotten stays so.
+    pub(crate) fn add_texts(&self, texts: Vec<(PathBuf, String)>, space: &str) -> Result<Added> {
+        let (mut added, mut read) = (Added::default(), Vec::new());
+        for (path, text) in texts {
+            match document::read(&path, text.into_bytes()) {
+                Ok(contents) => {
+                    let (space, why) = (Some(space.to_owned()), Why::InNamedFolder);
+                    read.push((SourceFile { path, stamp: Stamp::default(), space, why }, contents));
+                }
+                Err(reason) => added.problems.push(Problem::new(&path, None, reason)),
+            }
+        }
+        if !read.is_empty() {
+            self.seal_documents(read, &mut added)?;
+        }
+        Ok(added)
+    }
+
     /// The one name of `path`, which is what makes a file the same document however it is reached.
     fn root(&self, path: &Path, problems: &mut Vec<Problem>) -> Option<PathBuf> {
         let is_ours = |root: &Path| self.files().root().real_path().is_ok_and(|vault| root.starts_with(vault));

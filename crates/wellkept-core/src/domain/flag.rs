@@ -32,5 +32,7 @@ vocabulary! {
         Hidden,
         /// Tool output that was cut before it was sealed.
         Cut,
+        /// A hit that may well have nothing to do with the question.
+        Weak,
     }
 }

@@ -67,6 +67,7 @@ impl NoteState {
             suggestion: None,
             added_cites: Vec::new(),
             awaited_quote: None,
+            found_quote: None,
             reaffirmed: Default::default(),
             lost_grounds: Vec::new(),
             events: Vec::new(),
@@ -154,7 +155,8 @@ impl NoteState {
             (Step::Quote { .. }, _) => self.awaited_quote.clone_from(&event.remark),
             (Step::Cite { citation }, _) => {
                 self.added_cites.extend(Some(*citation).filter(|new| !self.added_cites.contains(new)));
-                self.awaited_quote = None;
+                self.found_quote =
+                    self.awaited_quote.take().map(|quote| (quote, *citation)).or(self.found_quote.take());
             }
             (Step::Reaffirm { answers, causes }, _) => self.reaffirmed.add(answers, causes, event.counter),
             (Step::Lose { ground }, _) => self.lost_grounds.push(*ground),

@@ -1,5 +1,6 @@
 //! What is kept: turns, documents, notes, spaces and projects, and what they add up to. Nothing here opens the vault.
 
+pub(crate) mod claim;
 pub(crate) mod condition;
 pub(crate) mod deed;
 pub(crate) mod delegation;

@@ -115,6 +115,8 @@ pub(crate) struct NoteState {
     pub added_cites: Vec<Citation>,
     /// Words that wait for their turn to be captured.
     pub awaited_quote: Option<String>,
+    /// The quote that was awaited, and where it was found.
+    pub found_quote: Option<(String, Citation)>,
     pub reaffirmed: Reaffirmations,
     /// What it rested on by links that were forgotten with their other ends.
     pub lost_grounds: Vec<Id>,

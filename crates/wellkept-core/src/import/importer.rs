@@ -24,7 +24,7 @@ use crate::projects::former_worktree::repository_of;
 use crate::store::receipt::Actor;
 use crate::text::redact::redact;
 use crate::tools::{
-    Bookmark, Branches, Exclusions, ExportedSpace, Heading, OtherKeys, OwnFolders, ParsedMessage, Sink, Tool,
+    Bookmark, Branches, Exclusions, ExportedSpace, Extra, Heading, OtherKeys, OwnFolders, ParsedMessage, Sink, Tool,
 };
 use crate::vault::note_files::FileCheck;
 use crate::vault::transaction::Transaction;
@@ -59,6 +59,9 @@ pub(super) struct Importer<'a> {
     former_places: HashMap<PathBuf, Option<Heading>>,
     pub workplaces: Workplaces,
     pub latest_prompt: Option<(Option<Timestamp>, String)>,
+    pub extras: Vec<Extra>,
+    /// Something came from an account export. Elsewhere a file that is no conversation is not worth naming.
+    pub is_account_export: bool,
     /// Conversations in which a position had other text than before. The rest of them is left out.
     refused: HashSet<Id>,
     /// Files with turns that were not sealed. They get no bookmark.
@@ -87,6 +90,7 @@ impl Sink for Importer<'_> {
         if heading.folder.as_ref().is_some_and(is_own_run) {
             return Ok(());
         }
+        self.is_account_export |= heading.private && heading.exported.is_none();
         let ParsedMessage { mut turns, other_keys, is_void } = message;
         for turn in turns.iter_mut().filter(|turn| turn.said.origin == Origin::Person) {
             if self.is_hearsay(heading) {
@@ -123,6 +127,11 @@ impl Sink for Importer<'_> {
 
     fn problem(&mut self, problem: Problem) {
         self.report.problems.push(problem);
+    }
+
+    fn extra(&mut self, extra: Extra) {
+        self.is_account_export |= !matches!(extra, Extra::LeftOut(_));
+        self.extras.push(extra);
     }
 
     fn excludes_path(&mut self, path: &Path) -> bool {
@@ -187,6 +196,8 @@ impl<'a> Importer<'a> {
             former_places: HashMap::new(),
             workplaces: Workplaces::default(),
             latest_prompt: None,
+            extras: Vec::new(),
+            is_account_export: false,
             refused: HashSet::new(),
             unfinished: HashSet::new(),
             pending: Vec::new(),

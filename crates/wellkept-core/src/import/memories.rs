@@ -41,6 +41,15 @@ impl Caller {
                 _ => report.excluded += 1,
             }
         }
+        self.propose_memory_files(&files, space, report)
+    }
+
+    pub(super) fn propose_memory_files(
+        &self,
+        files: &[(PathBuf, MemoryFile)],
+        space: Option<&str>,
+        report: &mut Imported,
+    ) -> Result<()> {
         if files.is_empty() {
             return Ok(());
         }

@@ -8,6 +8,7 @@
 
 pub(crate) mod capture;
 mod correcting;
+mod extras;
 mod importer;
 mod memories;
 mod pending;

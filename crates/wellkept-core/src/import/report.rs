@@ -23,7 +23,7 @@ pub struct Imported {
     pub excluded: usize,
     /// Documents whose file had changed or moved, and that have a new revision.
     pub revised: usize,
-    /// New files in kept folders.
+    /// New files in kept folders, and in an export's projects.
     pub documents: usize,
     /// Something that was named could not be imported at all.
     pub failed: bool,

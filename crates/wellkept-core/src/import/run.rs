@@ -57,10 +57,14 @@ impl Caller {
         let memories = importer.read(from)?;
         importer.flush()?;
         importer.join_projects();
+        if importer.is_account_export {
+            self.take_extras(std::mem::take(&mut importer.extras), space, &mut importer.report)?;
+        }
         self.propose_memories(&memories, space, &mut importer.report)?;
         importer.report.suggestion = importer.latest_prompt.as_ref().and_then(|(_, prompt)| suggested_search(prompt));
         let documents = self.revise_documents()?;
-        (importer.report.revised, importer.report.documents) = (documents.revised, documents.new);
+        importer.report.revised += documents.revised;
+        importer.report.documents += documents.new;
         importer.report.problems.extend(documents.problems);
         Ok(importer.report)
     }
@@ -125,7 +129,16 @@ impl Importer<'_> {
     fn read(&mut self, from: ImportFrom<'_>) -> Result<Vec<PathBuf>> {
         let zone = self.caller.clock().zone();
         match from {
-            ImportFrom::Discovered(places) => self.read_histories(places, |_| true)?,
+            ImportFrom::Discovered(places) => {
+                self.read_histories(places, |_| true)?;
+                for export in self.caller.waiting_exports(places)? {
+                    let path = export.to_string_lossy();
+                    let quoted = shlex::try_quote(&path).unwrap_or_default();
+                    self.report
+                        .notices
+                        .push(format!("An export of chats lies in Downloads. To take it in: kept import {quoted}"));
+                }
+            }
             ImportFrom::DiscoveredMemories(places) => {
                 return Ok(memory_folders(places).map(|(_, folder)| folder).collect());
             }

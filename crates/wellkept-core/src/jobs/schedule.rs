@@ -118,13 +118,14 @@ impl Person {
 }
 
 impl Vault {
-    /// Whether a hook should start a process for [`Vault::run_due`]. It checks only every few minutes.
+    /// Whether a hook or an MCP server should start a process for [`Vault::run_due`]. It checks only every few minutes.
     pub fn wants_upkeep(&self) -> Result<bool> {
         if !self.is_time_for("hook")? {
             return Ok(false);
         }
         let caught_up: Option<Timestamp> = self.files.read_state(&last_check_file("import"))?;
-        if caught_up.is_some_and(|then| has_passed(CATCH_UP_EVERY, then, self.clock.instant())) {
+        let is_behind = |then| has_passed(CATCH_UP_EVERY, then, self.clock.instant());
+        if caught_up.map_or_else(|| self.find_model().is_ok(), is_behind) {
             return Ok(true);
         }
         let caller = self.caller(Actor::Kept, None);

@@ -2,10 +2,11 @@
 
 use crate::domain::space::Space;
 use crate::search::query;
+use crate::store::receipt::Actor;
 use crate::text::find_quote;
 use crate::text::redact::redact;
 use crate::vault::snapshot::{Snapshot, cited};
-use crate::{Caller, Citation, Error, Filter, ItemType, Origin, Query, Refusal, Result};
+use crate::{Citation, Error, Filter, ItemType, Origin, Query, Refusal, Result};
 
 /// The citation of `quote` within what `reference` names, checked against the sealed words.
 pub(crate) fn pin(snapshot: &Snapshot<'_>, reference: &str, quote: Option<&str>) -> Result<Citation> {
@@ -41,12 +42,13 @@ pub(super) fn said_by_person(snapshot: &Snapshot<'_>, quote: &str) -> Result<Opt
     Ok(hits.iter().find_map(|hit| pin(snapshot, &hit.citation.whole().to_string(), Some(quote)).ok()))
 }
 
-/// The same for a token, which reads no conversation: the person sees the citation, and the token never does.
+/// The same where the caller may not read: the person sees the citation, and the caller never does. For a token, only
+/// the note's own space is looked through.
 pub(super) fn said_out_of_sight(snapshot: &Snapshot<'_>, quote: &str, space: &Space) -> Result<Option<Citation>> {
-    if snapshot.caller.token.is_none() {
+    if snapshot.caller.is_person() {
         return Ok(None);
     }
-    let agent = Caller { token: None, ..snapshot.caller.clone() };
-    let filter = Filter { space: Some(space.name.clone()), ..Filter::default() };
-    said_by_person(&snapshot.seen_by(&agent, &filter)?, quote)
+    let space = snapshot.caller.token.as_ref().map(|_| space.name.clone());
+    let owner = snapshot.caller.vault.caller(Actor::Kept, None);
+    said_by_person(&snapshot.seen_by(&owner, &Filter { space, ..Filter::default() })?, quote)
 }

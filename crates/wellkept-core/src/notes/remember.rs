@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::corrections::contradicted;
 use super::quotes::{pin, said_by_person, said_out_of_sight};
 use crate::domain::markdown::tidy;
 use crate::domain::note::Note;
@@ -57,8 +58,9 @@ impl Draft {
 }
 
 impl Caller {
+    /// A note that contradicts one which holds is made to challenge it.
     pub fn remember(&self, draft: &Draft) -> Result<Item> {
-        self.write(|snapshot, batch| add_draft(snapshot, batch, draft), |snapshot, id| snapshot.item(id.into()))
+        self.write(|snapshot, batch| add(snapshot, batch, draft, true), |snapshot, id| snapshot.item(id.into()))
     }
 
     /// Writes several notes with one receipt in each ledger, or none of them.
@@ -71,6 +73,10 @@ impl Caller {
 }
 
 pub(crate) fn add_draft(snapshot: &Snapshot<'_>, batch: &mut Batch, draft: &Draft) -> Result<Id> {
+    add(snapshot, batch, draft, false)
+}
+
+fn add(snapshot: &Snapshot<'_>, batch: &mut Batch, draft: &Draft, seeks_conflict: bool) -> Result<Id> {
     let draft = &*as_return(snapshot, draft)?;
     let link =
         |(relation, to): &(Relation, String)| Ok(Link { relation: *relation, to: endpoint(snapshot, to)?, why: None });
@@ -89,7 +95,7 @@ pub(crate) fn add_draft(snapshot: &Snapshot<'_>, batch: &mut Batch, draft: &Draf
     let comes_back = (draft.details.when.is_some() || draft.details.due.is_some()).then_some(Kind::Intent);
     let kind = draft.kind.or(replaced.map(|old| old.note.kind)).or(comes_back).unwrap_or_default();
     let is_backed = snapshot.caller.is_person() || !cites.is_empty() || awaited.is_some();
-    let note = Note {
+    let mut note = Note {
         kind,
         basis: draft.basis.unwrap_or(if is_backed { kind.policy().basis } else { Basis::Inferred }),
         title: redacted(&draft.title),
@@ -106,18 +112,23 @@ pub(crate) fn add_draft(snapshot: &Snapshot<'_>, batch: &mut Batch, draft: &Draf
         relations,
         ..blank_note(snapshot, &draft.text)
     };
+    if seeks_conflict
+        && space.notebook_of.is_none()
+        && let Some(old) = contradicted(snapshot, &note)?
+    {
+        note.relations.push(Link { relation: Relation::Challenges, to: old.id().into(), why: None });
+    }
     snapshot.check(&note, None)?;
     if let Some(repeated) = same_proposal(snapshot, space.id, &note)? {
         return Ok(repeated);
     }
     add_note(snapshot, batch, &space, space.record(), &note, draft.propose);
-    if let Some(citation) =
-        awaited.map(|quote| said_out_of_sight(snapshot, &redact(quote), &space)).transpose()?.flatten()
-    {
-        batch.step(&Partition::Private, note.id, Step::Cite { citation });
-    } else if let Some(quote) = awaited {
+    if let Some(quote) = awaited {
         let body = batch.remark(&Partition::Private, &crate::text::shorten(quote, 4000));
         batch.step(&Partition::Private, note.id, Step::Quote { body });
+        if let Some(citation) = said_out_of_sight(snapshot, &redact(quote), &space)? {
+            batch.step(&Partition::Private, note.id, Step::Cite { citation });
+        }
     }
     Ok(note.id)
 }

@@ -2,12 +2,14 @@
 //!
 //! They are methods of [`Person`] alone, and one that names several notes is made for all of them or for none.
 
-use super::requests;
 use super::shown::{self, changed_since_shown};
+use super::{audience, requests};
 use crate::domain::markdown::tidy;
 use crate::domain::note::Note;
+use crate::domain::relation::Link;
 use crate::domain::state::NoteState;
-use crate::notes::operations;
+use crate::notes::{corrections, operations};
+use crate::spaces;
 use crate::spaces::moving::accept;
 use crate::store::body::{Body, Partition};
 use crate::store::receipt::{Ending, How, Step};
@@ -20,6 +22,11 @@ use crate::{Citation, Error, Found, Id, Operation, Person, Refusal, Relation, Re
 impl Person {
     /// Accepts the very bytes that were shown. A citation names them; a bare id means the revision last shown.
     pub fn approve(&self, references: &[impl AsRef<str>]) -> Result<Found> {
+        self.approve_into(references, None)
+    }
+
+    /// The same, but into `space` if one is named. What the notes quote stays where it is.
+    pub fn approve_into(&self, references: &[impl AsRef<str>], space: Option<&str>) -> Result<Found> {
         let mut changes: Vec<(Id, Operation)> = Vec::new();
         self.answer(references, Some(true), |snapshot, batch, state, citation| {
             if state.suggestion.is_some() {
@@ -30,10 +37,39 @@ impl Person {
                 check_compatible(state.id(), operation, &changes)?;
                 changes.push((state.id(), operation.clone()));
             }
-            let partition = accepted_partition(snapshot, state)?;
+            let chosen = space.filter(|_| state.note.operation.is_none());
+            let chosen = chosen.map(|name| spaces::writable_space(snapshot, batch, name)).transpose()?;
+            let partition =
+                chosen.as_ref().map_or_else(|| accepted_partition(snapshot, state), |it| Ok(it.record()))?;
             let body = batch.body(&partition, Body::new(state.partition.read(snapshot.files(), state.seal)?));
-            accept(batch, &partition, state.space, state, body, How::Approved);
+            accept(batch, &partition, chosen.map_or(state.space, |it| it.id), state, body, How::Approved);
+            // It may have been proposed before the note that it contradicts was accepted.
+            if let Some(old) = corrections::contradicted(snapshot, &state.note)? {
+                let link =
+                    Operation::Link { from: state.id().into(), relation: Relation::Challenges, to: old.id().into() };
+                operations::add_operation(snapshot, batch, link, "They seem to contradict each other.")?;
+            }
             carry_guidance(snapshot, batch, state, Some(&state.note.text));
+            Ok(())
+        })
+    }
+
+    /// Puts a note in the place of the one that it contradicts, for the same readers if it is a proposal.
+    pub fn replace_with(&self, reference: &str) -> Result<Found> {
+        self.decide(&[reference], |snapshot, batch, state, citation| {
+            match state.decided {
+                Standing::Proposed => check_approvable(snapshot, state, citation)?,
+                _ => check_current(snapshot, snapshot.accepted(state.id())?, citation)?,
+            }
+            let alone = || Error::refused(format!("{} contradicts no note that holds. Reload the review.", state.id()));
+            let old = corrections::replaceable(snapshot, state)?.ok_or_else(alone)?;
+            let mut note = (*state.note).clone();
+            note.relations.retain(|link| link.to.id != old.id());
+            note.relations.push(Link { relation: Relation::Supersedes, to: old.id().into(), why: None });
+            snapshot.check(&note, Some(state))?;
+            let space = audience::space_of_replacement(snapshot, state, old)?;
+            let body = batch.note(&space.record(), &note);
+            accept(batch, &space.record(), space.id, state, body, How::Edited);
             Ok(())
         })
     }
@@ -124,6 +160,9 @@ impl Person {
         };
         self.write(plan, |snapshot, (ids, outcomes): (Vec<Id>, Vec<String>)| {
             outcomes.into_iter().for_each(|outcome| snapshot.notice(outcome));
+            for id in ids.iter().filter(|_| approves == Some(true)) {
+                snapshot.entry(*id)?.into_iter().for_each(|state| audience::notice_if_closed(snapshot, state));
+            }
             snapshot.found(ids)
         })
     }

@@ -1,14 +1,16 @@
 //! What the person is shown of a note in review: its quotes in their surroundings, what it would change, and any reason
 //! for doubt. All of it is checked against the present state, not taken from when the note was proposed.
 
+use super::audience;
 use super::diff::{Difference, differences};
 use super::question::Question;
 use crate::domain::relation::Link;
 use crate::domain::state::NoteState;
 use crate::id::Noun;
+use crate::notes::corrections;
 use crate::vault::seen::Seen;
 use crate::vault::snapshot::Snapshot;
-use crate::{Attention, Citation, Concern, Flag, Id, Item, Operation, Relation, Result, shorten};
+use crate::{Attention, Cause, Citation, Concern, Flag, Id, Item, Operation, Relation, Result, shorten};
 use serde::Serialize;
 use std::collections::{HashMap, HashSet};
 
@@ -44,6 +46,31 @@ pub struct ReviewItem {
     /// Why it no longer applies, as checked just now.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub obsolete: Option<String>,
+    /// Who will be able to read it once it is approved, as a sentence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub readers: Option<String>,
+    /// Its own space is closed to agents, and it can be approved into this one instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub open_space: Option<String>,
+    /// It is one of two notes that contradict each other, of which the newer can replace the older.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub correction: Option<Correction>,
+}
+
+impl ReviewItem {
+    /// The open space into which all of a group can be approved.
+    pub fn open_space_of(group: &[Self]) -> Option<&str> {
+        group.first()?.open_space.as_deref().filter(|_| group.iter().all(|it| it.open_space == group[0].open_space))
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Correction {
+    pub new: Citation,
+    pub old: Citation,
+    /// Where the new one will be.
+    pub space: String,
 }
 
 /// An accepted note by its space, its project and its words.
@@ -69,13 +96,18 @@ pub(super) fn note_item(
     let operation = state.note.operation.iter().filter(|operation| operation.replaced_words().is_none());
     let targets = operation.flat_map(|operation| operation.targets()).map(Citation::from);
     let source = because.iter().map(|concern| concern.source).filter(|source| *source != state.citation());
-    let about: Vec<Item> = changed.chain(targets).chain(source).filter_map(|at| snapshot.item(at).ok()).collect();
+    let mut about: Vec<Item> = changed.chain(targets).chain(source).filter_map(|at| snapshot.item(at).ok()).collect();
+    let correction = correction(snapshot, state, because.as_ref())?;
+    let old = correction.as_ref().map(|correction| correction.old).filter(|_| because.is_none());
+    about.extend(old.filter(|old| about.iter().all(|item| item.id != old.id)).and_then(|old| snapshot.item(old).ok()));
     let successors: Vec<Item> = about.iter().filter_map(|item| snapshot.item(item.successor?).ok()).collect();
     let item = snapshot.note_item(state)?;
     let obsolete = if because.is_none() { obsolescence(snapshot, state, accepted)? } else { None };
     let mut doubts = doubts(&item, obsolete.as_deref());
     doubts.extend(rejected_before(snapshot, &item));
-    let is_unbacked = because.is_none() && state.note.operation.is_none() && state.cites().next().is_none();
+    doubts.extend(old.map(|old| format!("It seems to contradict {}, which holds now.", old.id)));
+    let is_new_claim = because.is_none() && state.note.operation.is_none();
+    let is_unbacked = is_new_claim && state.cites().next().is_none();
     let unbacked = (is_unbacked && doubts.is_empty()).then(|| UNBACKED.to_owned());
     Ok(ReviewItem {
         item,
@@ -92,8 +124,32 @@ pub(super) fn note_item(
         group,
         diff: because.is_none().then(|| diff(snapshot, state)).flatten().unwrap_or_default(),
         obsolete,
+        readers: snapshot.access.space(state.space).filter(|_| is_new_claim).map(audience::readers),
+        open_space: audience::open_space(snapshot, state).filter(|_| is_new_claim).map(|space| space.name.clone()),
+        correction,
         because,
     })
+}
+
+/// The correction that a proposal would make, or that the newer of two notes in conflict would.
+pub(super) fn correction(
+    snapshot: &Snapshot<'_>,
+    state: &NoteState,
+    because: Option<&Concern>,
+) -> Result<Option<Correction>> {
+    let rival = because.filter(|concern| {
+        concern.source.id != state.id() && matches!(concern.cause, Cause::Conflict | Cause::Challenged)
+    });
+    let rival = rival.map(|concern| snapshot.entry(concern.source.id)).transpose()?.flatten();
+    let new = match rival {
+        Some(rival) if rival.accepted > state.accepted => rival,
+        None if because.is_some() => return Ok(None),
+        _ => state,
+    };
+    let is_the_pair = |old: &&NoteState| rival.is_none_or(|rival| [rival.id(), state.id()].contains(&old.id()));
+    let Some(old) = corrections::replaceable(snapshot, new)?.filter(is_the_pair) else { return Ok(None) };
+    let space = audience::space_of_replacement(snapshot, new, old)?.name.clone();
+    Ok(Some(Correction { new: new.citation(), old: old.citation(), space }))
 }
 
 /// How often it was said is told, and raises nothing.
@@ -159,7 +215,7 @@ fn doubts(item: &Item, obsolete: Option<&str>) -> Vec<String> {
     let unavailable = note.cites.iter().filter_map(|cite| cite.unavailable);
     doubts.extend(unavailable.map(|why| format!("A quote cannot be shown: {why}.")));
     doubts.extend(note.awaited_quote.iter().map(|quote| {
-        format!("It quotes you as saying “{quote}”. No such words have been captured, so this is unchecked.")
+        format!("You said “{quote}”, as the agent reported it. That conversation is not kept here yet, so this is unchecked.")
     }));
     doubts
 }

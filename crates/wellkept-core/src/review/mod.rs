@@ -2,6 +2,7 @@
 //!
 //! Every decision is a method of [`crate::Person`], and is about the very bytes that they were shown.
 
+mod audience;
 pub(crate) mod decide;
 pub(crate) mod diff;
 pub(crate) mod forms;

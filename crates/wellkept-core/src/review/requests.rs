@@ -122,6 +122,9 @@ pub(super) fn request_item(snapshot: &Snapshot<'_>, request: &Request) -> Result
         context: Vec::new(),
         group: request_group(snapshot, request),
         obsolete: None,
+        readers: None,
+        open_space: None,
+        correction: None,
     })
 }
 

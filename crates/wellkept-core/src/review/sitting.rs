@@ -12,7 +12,7 @@ use super::queue::{QUEUE, Waiting};
 use super::undo::Undoable;
 use crate::vault::seen::{Seen, out_of_date};
 use crate::vault::snapshot::Snapshot;
-use crate::{Error, Filter, Id, Person, Result};
+use crate::{Citation, Error, Filter, Id, Person, Result};
 
 #[derive(Clone, Debug)]
 pub struct Sitting {
@@ -49,6 +49,10 @@ impl Agenda {
 #[derive(Clone, Copy, Debug)]
 pub enum Answer<'a> {
     Yes,
+    /// Yes, and into this space.
+    Into(&'a str),
+    /// Let this note, which is the one shown or its rival, replace the one that it contradicts.
+    Replace(Citation),
     No {
         reason: &'a str,
     },
@@ -130,6 +134,7 @@ impl Sitting {
         let question = person.read(&self.filter, |snapshot| common_question(&queue::queue(snapshot)?, &ids))?;
         let verb = carry_out(&person.having_seen(shown), question, shown, answer)?;
         let is_final = matches!(question, Question::Forgotten | Question::Offered);
+        let ids = if let Answer::Replace(new) = answer { vec![new.id] } else { ids };
         let steps = if is_final { Vec::new() } else { person.last_decisions(&ids)? };
         self.decided.push(Decided { verb, ids, steps });
         Ok(&self.decided[self.decided.len() - 1])
@@ -200,6 +205,13 @@ fn carry_out(person: &Person, question: Question, shown: &[Seen], answer: Answer
             Err(Error::invalid("this needs a reason. Say it in a few words."))
         }
         (Question::Proposal, Answer::Yes) => person.approve(&citations).map(|_| "approved"),
+        (Question::Proposal, Answer::Into(space)) => person.approve_into(&citations, Some(space)).map(|_| "approved"),
+        (Question::Proposal | Question::Flagged, Answer::Replace(new)) => {
+            person.replace_with(&new.to_string()).map(|_| "accepted as the correction")
+        }
+        (_, Answer::Into(_) | Answer::Replace(_)) => {
+            Err(Error::invalid("that is no answer to this question. Reload the review."))
+        }
         (Question::Proposal, Answer::No { reason }) => person.reject(&citations, Some(reason)).map(|_| "rejected"),
         (Question::Flagged, Answer::Yes) => person.reaffirm(&citations).map(|_| "reaffirmed"),
         (Question::Flagged, Answer::No { reason }) => person.revoke(&citations, reason).map(|_| "revoked"),

@@ -11,7 +11,7 @@ use super::repeats::Repeats;
 use crate::Explanation;
 use crate::text::terms::Analyser;
 use crate::vault::snapshot::Snapshot;
-use crate::{Citation, Error, Item, ItemType, Result};
+use crate::{Citation, Error, Flag, Item, ItemType, Result};
 
 /// Each costs the reading of a text that is not shown.
 const MOST_PUT_DOWN: usize = 30;
@@ -101,6 +101,7 @@ impl<'a> Hits<'a> {
         if self.manner.is_to_read() {
             item.excerpt(matches.window(&item.text, fallback));
         }
+        item.flags.extend(candidate.is_weak.then_some(Flag::Weak));
         item.score = Some(candidate.score());
         item.explanation = (self.query.explain && item.connection.is_none())
             .then(|| Box::new(Explanation::new(matches.words(), &candidate.how_well, &candidate.merit)));
@@ -118,8 +119,16 @@ impl<'a> Hits<'a> {
             }
             _ => None,
         };
-        let Item { text, highlights, score, explanation, .. } = part;
-        Ok(whole.map(|whole| Item { text, highlights, score, explanation, ..whole }))
+        let Item { text, highlights, score, explanation, mut flags, .. } = part;
+        flags.retain(|flag| *flag == Flag::Weak);
+        Ok(whole.map(|whole| Item {
+            text,
+            highlights,
+            score,
+            explanation,
+            flags: [flags, whole.flags].concat(),
+            ..whole
+        }))
     }
 
     fn wants(&self, item_type: ItemType) -> bool {

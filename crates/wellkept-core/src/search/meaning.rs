@@ -13,6 +13,8 @@ use crate::index::vectors::Vectors;
 const SAMPLE: usize = 400;
 /// Cosines this far above the usual are akin; and the best counts in full only if it is twice as far.
 const AKIN: f32 = 0.13;
+/// How far a text's closest sentence speaks for the whole.
+const BEST_SENTENCE: f32 = 0.85;
 
 pub(super) struct Meaning<'a> {
     /// The closest rows, each with its closeness.
@@ -21,6 +23,8 @@ pub(super) struct Meaning<'a> {
     pub waiting: usize,
     vectors: &'a Vectors,
     probe: Probe,
+    /// The question as it is, without regard to what is usual here.
+    plain: Probe,
     /// For each row, one more than the number of its first vector, or zero.
     starts: Vec<u32>,
     usual: f32,
@@ -30,13 +34,14 @@ pub(super) struct Meaning<'a> {
 impl<'a> Meaning<'a> {
     pub(super) fn new(scope: &Scope<'_>, sieve: &Sieve, vectors: &'a Vectors, question: &[f32]) -> Self {
         let starts = vectors.starts(scope.words);
+        let plain = Probe::new(question);
         let (sample, waiting) = survey(scope, vectors, &starts);
         let centre = centre(vectors, &sample, question.len());
         // What all of a history has in common, such as being about one program, tells its parts apart poorly.
-        let question: Vec<f32> = question.iter().zip(&centre).map(|(asked, common)| asked - 0.5 * common).collect();
+        let question: Vec<f32> = question.iter().zip(&centre).map(|(asked, common)| asked - 0.75 * common).collect();
         let usual = question.iter().zip(&centre).map(|(asked, common)| asked * common).sum();
         let probe = Probe::new(&question);
-        let mut meaning = Self { nearest: Vec::new(), waiting, vectors, probe, starts, usual, spread: 1.0 };
+        let mut meaning = Self { nearest: Vec::new(), waiting, vectors, probe, plain, starts, usual, spread: 1.0 };
         let lifts: Vec<(u32, f32)> =
             meaning.shortlist(scope, sieve).into_iter().map(|row| (row, meaning.of(row))).collect();
         meaning.spread = lifts.iter().map(|(_, lift)| *lift).fold(2.0 * AKIN, f32::max);
@@ -48,8 +53,13 @@ impl<'a> Meaning<'a> {
     pub(super) fn of(&self, row: u32) -> f32 {
         let mut cosines = self.slots(row).map(|slot| self.probe.cosine(self.vectors.values(slot)));
         let Some(whole) = cosines.next() else { return 0.0 };
-        let cosine = whole.midpoint(cosines.fold(whole, f32::max));
+        let cosine = whole + BEST_SENTENCE * (cosines.fold(whole, f32::max) - whole);
         ((cosine - self.usual) / self.spread).clamp(0.0, 1.0)
+    }
+
+    /// The cosine of the row's closest vector, if it has any.
+    pub(super) fn cosine(&self, row: u32) -> Option<f32> {
+        self.slots(row).map(|slot| self.plain.cosine(self.vectors.values(slot))).reduce(f32::max)
     }
 
     /// Whether a row this close is worth showing even if it shares no word with the question.

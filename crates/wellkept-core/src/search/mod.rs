@@ -5,6 +5,7 @@
 
 pub(crate) mod bearing;
 mod clues;
+mod confidence;
 pub(crate) mod coverage;
 mod dates;
 pub(crate) mod embedding;

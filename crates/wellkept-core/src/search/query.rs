@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use rustc_hash::FxHashMap;
 
 use super::clues::Clues;
+use super::confidence::Confidence;
 use super::embedding::{answering_model, catch_up_notes};
 use super::hits::Hits;
 use super::meaning::Meaning;
@@ -20,11 +21,13 @@ use crate::index::words::Words;
 use crate::text::counted;
 use crate::vault::models::Model;
 use crate::vault::snapshot::Snapshot;
-use crate::{Caller, Error, Filter, Found, Item, ItemType, Result};
+use crate::{Caller, Error, Filter, Flag, Found, Item, ItemType, Result};
 
 const DEFAULT_LIMIT: usize = 10;
 const RERANKED: usize = 20;
 const KEYWORDS: f32 = 0.75;
+pub(crate) const NOTHING_BEARS: &str = "Nothing that is kept bears on this.";
+pub(crate) const ALL_WEAK: &str = "Nothing matches this well, so what follows may not answer it.";
 const BY_WORDS: &str = "Found by words alone";
 
 #[derive(Clone, Debug, Default)]
@@ -55,10 +58,10 @@ impl Query {
 pub(super) enum Manner {
     Search,
     Recall,
-    /// Whole texts to compose from, where the others give excerpts to read.
-    Compose {
-        by_meaning: bool,
-    },
+    /// As `Recall`, but whole texts to compose from, where that gives excerpts to read.
+    Brief,
+    /// As `Search`, but whole texts.
+    Lookup,
 }
 
 impl Manner {
@@ -84,8 +87,7 @@ pub(crate) fn recall(snapshot: &Snapshot<'_>, query: &Query) -> Result<Found> {
 
 /// The best hits with their whole texts, by meaning too if that is wanted and there are vectors.
 pub(crate) fn hits(snapshot: &Snapshot<'_>, query: &Query, wanted: usize, by_meaning: bool) -> Result<Vec<Item>> {
-    let by_meaning = by_meaning && snapshot.caller.vault.find_model().is_ok();
-    best(snapshot, query, Manner::Compose { by_meaning }, wanted)
+    best(snapshot, query, if by_meaning { Manner::Brief } else { Manner::Lookup }, wanted)
 }
 
 fn find(snapshot: &Snapshot<'_>, query: &Query, manner: Manner) -> Result<Found> {
@@ -96,6 +98,9 @@ fn find(snapshot: &Snapshot<'_>, query: &Query, manner: Manner) -> Result<Found>
         snapshot.notice("There are more hits; raise the limit to see them.");
     } else if items.is_empty() && snapshot.access.is_narrowed() {
         notice_hits_elsewhere(snapshot, query)?;
+    }
+    if manner == Manner::Recall && items.iter().all(|item| item.flags.contains(&Flag::Weak)) {
+        snapshot.notice(if items.is_empty() { NOTHING_BEARS } else { ALL_WEAK });
     }
     items = items.into_iter().skip(skipped).take(limit).collect();
     Ok(Found { items, notices: snapshot.notices() })
@@ -124,8 +129,9 @@ fn best(snapshot: &Snapshot<'_>, query: &Query, manner: Manner, wanted: usize) -
     }
     let mut clues = Clues::gather(&scope, &question, &sieve)?;
     let model = match manner {
-        Manner::Search | Manner::Compose { by_meaning: false } => None,
-        _ => or_notice(snapshot, BY_WORDS, answering_model(snapshot, &words))?,
+        Manner::Search | Manner::Lookup => None,
+        Manner::Brief => answering_model(snapshot, &words).ok(),
+        Manner::Recall => or_notice(snapshot, BY_WORDS, answering_model(snapshot, &words))?,
     };
     let repairs = speller.repair(&mut question, &clues, |word| match &model {
         Some(model) if model.encoder.knows(word) => Slips::None,
@@ -150,6 +156,15 @@ fn best(snapshot: &Snapshot<'_>, query: &Query, manner: Manner, wanted: usize) -
         weigh_use(snapshot, &scope, &mut candidates)?;
     }
     candidates = in_order(&scope, candidates, cap);
+    if matches!(manner, Manner::Recall | Manner::Brief) && !query.prefix {
+        let best = candidates.iter().take(DEFAULT_LIMIT).map(|candidate| ranking.confidence(candidate)).max();
+        match best.unwrap_or(Confidence::None) {
+            Confidence::None => return Ok(Vec::new()),
+            // A brief has no room to mark each line, unless all of it is in doubt.
+            Confidence::Good if manner == Manner::Brief => {}
+            _ => candidates.iter_mut().for_each(|it| it.is_weak = ranking.confidence(it) < Confidence::Good),
+        }
+    }
     if manner == Manner::Recall && query.rerank {
         or_notice(snapshot, "Not reranked", rerank(snapshot, &ranking, &mut candidates))?;
     }

@@ -30,6 +30,9 @@ pub(super) struct Candidate {
     pub how_well: Match,
     pub merit: Merit,
     pub mark: RowSummary,
+    /// The share of the question that it holds itself.
+    pub held: f32,
+    pub is_weak: bool,
     stretch: usize,
     /// How many of the question's terms it holds itself.
     terms: u8,
@@ -116,7 +119,17 @@ impl Ranking<'_> {
             calls.retain(|(row, _)| places.contains_key(row) || is_quoted(row));
             for (row, mark) in speech.into_iter().chain(calls) {
                 places.entry(row).and_modify(|place| *place = candidates.len());
-                candidates.push(Candidate { row, whole, stretch, mark, how_well, merit: Merit::default(), terms: 0 });
+                candidates.push(Candidate {
+                    row,
+                    whole,
+                    stretch,
+                    mark,
+                    how_well,
+                    merit: Merit::default(),
+                    held: 0.0,
+                    is_weak: false,
+                    terms: 0,
+                });
             }
         }
         candidates
@@ -141,6 +154,7 @@ impl Ranking<'_> {
             let is_new = !clue.is_name && candidates[place].is_speech() && before.all(|other| own[other] == 0.0);
             let candidate = &mut candidates[place];
             candidate.terms += 1;
+            candidate.held += clue.share;
             candidate.how_well.own_words += clue.worth(own[place]);
             candidate.how_well.new_words += if is_new { clue.share * candidate.mark.voice().weight() } else { 0.0 };
         }

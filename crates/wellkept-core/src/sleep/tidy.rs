@@ -9,8 +9,8 @@ use jiff::SignedDuration;
 use rustc_hash::FxHashMap;
 
 use super::aliases;
-use crate::compile::claim::Likeness;
 use crate::compile::known::KnownNotes;
+use crate::domain::claim::Likeness;
 use crate::domain::names::key;
 use crate::domain::space::Space;
 use crate::domain::state::NoteState;

@@ -23,17 +23,30 @@ pub fn shorten(text: &str, letters: usize) -> String {
     }
 }
 
-/// Where `quote` stands in `text`, word for word. Only the white space between words may differ.
+/// Where `quote` stands in `text`, word for word. Only white space and the shapes of quotation marks may differ.
 pub(crate) fn find_quote(text: &str, quote: &str) -> Option<Range<usize>> {
+    let straight = |letter| match letter {
+        '‘' | '’' => '\'',
+        '“' | '”' => '"',
+        other => other,
+    };
+    let after = |start: usize, word: &str| {
+        let mut rest = text[start..].chars();
+        word.chars()
+            .all(|letter| rest.next().map(straight) == Some(straight(letter)))
+            .then(|| text.len() - rest.as_str().len())
+    };
     let mut words = quote.split_whitespace();
     let first = words.next()?;
     let end_of = |start: usize| {
-        words.clone().try_fold(start + first.len(), |end, word| {
-            let rest = text[end..].trim_start();
-            (rest.len() < text.len() - end && rest.starts_with(word)).then(|| text.len() - rest.len() + word.len())
+        words.clone().try_fold(after(start, first)?, |end, word| {
+            Some(text.len() - text[end..].trim_start().len())
+                .filter(|next| *next > end)
+                .and_then(|next| after(next, word))
         })
     };
-    text.match_indices(first).find_map(|(start, _)| Some(start..end_of(start)?))
+    let opening = straight(first.chars().next()?);
+    text.match_indices(|letter| straight(letter) == opening).find_map(|(start, _)| Some(start..end_of(start)?))
 }
 
 /// The start of the last sentence that begins `within` the text.
@@ -65,7 +78,8 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_quote_may_differ_in_white_space_alone() {
+    fn a_quote_may_differ_in_white_space_and_quotation_marks_alone() {
+        assert_eq!(find_quote("So don’t say “net”", "don't say \"net\""), Some(3..24));
         let text = "pay, then pay on\r\n  45 días";
         assert_eq!(find_quote(text, " pay on 45 días ").map(|range| &text[range]), Some("pay on\r\n  45 días"));
         for quote in ["Pay on", "payon", "on 4 5", "pay on 30", " "] {

@@ -81,6 +81,13 @@ fn linked_file(event: &Event, from: &Path) -> Option<PathBuf> {
 }
 
 impl MemoryFile {
+    /// From an account export, where a paragraph all in bold is a heading.
+    pub(crate) fn of_text(text: &str) -> Self {
+        let heading = |line: &str| Some(format!("# {}", line.trim().strip_prefix("**")?.strip_suffix("**")?));
+        let lines: Vec<String> = text.lines().map(|line| heading(line).unwrap_or_else(|| line.to_owned())).collect();
+        Self { memories: listed(&lines.join("\n"), Path::new("")), folder: None, project: None, changed: None }
+    }
+
     /// A file with a `type` or `description` in its front matter is one memory. Any other is a list of them.
     pub(crate) fn read(path: &Path, home: Option<&Path>) -> Result<Self, String> {
         let (fields, text) = read(path)?;

@@ -28,9 +28,9 @@ pub(crate) use self::lookup::{OwnFolders, account_exports, histories, parent_of,
 pub(crate) use self::markers::calling_agent;
 pub(crate) use self::shared::folders::children;
 pub(crate) use self::shared::{
-    Bookmark, Branches, ExportedSpace, Heading, Key, MessageId, OtherKeys, ParsedMessage, ParsedTurn, Sink,
+    Bookmark, Branches, ExportedSpace, Extra, Heading, Key, MessageId, OtherKeys, ParsedMessage, ParsedTurn, Sink,
 };
-pub(crate) use self::walk::{read_history, read_path, read_stream, stripped_bookmark, survey};
+pub(crate) use self::walk::{downloaded_exports, read_history, read_path, read_stream, stripped_bookmark, survey};
 
 /// Begins the name of the folder in which we run a model's command. What a tool records there is never imported.
 pub(crate) const OWN_RUN_FOLDER: &str = "wellkept-model-run-";

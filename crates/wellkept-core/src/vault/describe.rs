@@ -206,7 +206,7 @@ impl Snapshot<'_> {
             reason: entry.reason.clone(),
             closed: self.operation_text(entry.closed)?,
             cites: Vec::new(),
-            awaited_quote: entry.awaited_quote.clone().filter(|_| self.access.reads_conversations()),
+            awaited_quote: self.awaited_quote(entry)?.filter(|_| self.access.reads_conversations()),
             relations: Vec::new(),
             subjects: note.subjects.clone(),
             operation: note.operation.clone(),
@@ -226,6 +226,12 @@ impl Snapshot<'_> {
             note: Some(Box::new(facts)),
             ..Item::new(ItemType::Note, citation, self.space_name(entry.space), note.text.clone())
         })
+    }
+
+    /// To whoever may not read where a quote was found, it is still awaited. Otherwise they could test guesses.
+    fn awaited_quote(&self, entry: &NoteState) -> Result<Option<String>> {
+        let Some((quote, found)) = &entry.found_quote else { return Ok(entry.awaited_quote.clone()) };
+        Ok((!self.caller.is_person() && self.place(*found)?.is_none()).then(|| quote.clone()))
     }
 
     fn condition(&self, details: &Details) -> Option<String> {

@@ -106,9 +106,9 @@ fn a_misspelt_word_is_repaired_from_readable_words_only_and_it_is_said() {
 
 #[test]
 fn a_repair_is_a_word_that_was_written_and_recall_leaves_a_real_word_alone() {
-    let world = world_of(&["The database is in the house"]);
-    let notices = ask(&world, "databsa", |_| {}).notices;
-    assert!(notices[0].contains("so \"database\" was"), "{notices:?}");
+    let world = world_of(&["The delivery is in the house"]);
+    let notices = ask(&world, "delivrei", |_| {}).notices;
+    assert!(notices[0].contains("so \"delivery\" was"), "{notices:?}");
     let recalled = |words| world.person().recall(&Query::new(words, Filter::default())).unwrap().items.len();
     assert_eq!((world.search("horse").len(), recalled("horse"), recalled("huose")), (1, 0, 1));
 }

@@ -7,7 +7,7 @@ use crate::render::Renderer;
 use crate::session::Session;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  kept approve n-3f n-9a")]
+#[command(after_help = "Examples:\n  kept approve n-3f n-9a\n  kept approve n-3f --space personal")]
 pub(crate) struct Approve {
     /// The proposals
     #[arg(required = true, value_name = "ID")]
@@ -16,7 +16,7 @@ pub(crate) struct Approve {
 
 impl Approve {
     pub(crate) fn run(self, session: &Session) -> Result<()> {
-        print(session, &session.person()?.approve(&self.ids)?)
+        print(session, &session.person()?.approve_into(&self.ids, session.space.as_deref())?)
     }
 }
 

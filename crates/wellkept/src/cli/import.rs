@@ -69,7 +69,7 @@ impl Import {
 fn asides(imported: &Imported) -> String {
     let lines = [
         (imported.corrected, format!("Corrected {}.\n", counted(imported.corrected, "sealed turn"))),
-        (imported.documents, format!("Kept {} from kept folders.\n", counted(imported.documents, "new document"))),
+        (imported.documents, format!("Kept {}.\n", counted(imported.documents, "new document"))),
         (imported.revised, format!("Revised {}.\n", counted(imported.revised, "document"))),
         (imported.excluded, format!("Left out {} that kept.toml excludes.\n", counted(imported.excluded, "source"))),
         (imported.proposals, format!("Proposed {}. To decide: kept review\n", counted(imported.proposals, "note"))),
@@ -84,7 +84,10 @@ fn summary(imported: &Imported) -> String {
     let tools =
         imported.tools.iter().map(|(tool, count)| format!("{tool:<12} {}\n", counts(count.conversations, count.turns)));
     match (imported.turns, &imported.suggestion) {
-        (0, _) if imported.proposals + imported.corrected > 0 || (imported.files == 0 && imported.excluded > 0) => {
+        (0, _)
+            if imported.proposals + imported.corrected + imported.documents > 0
+                || (imported.files == 0 && imported.excluded > 0) =>
+        {
             String::new()
         }
         (0, _) if imported.failed => "Nothing was imported.".to_owned(),

@@ -6,8 +6,9 @@ use wellkept_core::api::values::word;
 use wellkept_core::{Item, Standing, api};
 
 use super::flags::Condition;
-use crate::render::Renderer;
+use crate::render::{Renderer, inline};
 use crate::session::Session;
+use wellkept_core::text::shorten;
 
 const EXAMPLES: &str = "Examples:
   kept remember 'Halton pay on 45 days' --cite t-7k2 --quote '45 days, not 30'
@@ -113,7 +114,22 @@ impl Remember {
             fields: self.fields.resolve()?,
             propose: self.propose,
         };
-        print_item(session, &session.run(request)?.item)
+        let written = session.run(request)?;
+        print_item(session, &written.item)?;
+        let Some(old) = written.contradicts else { return Ok(()) };
+        let clash = format!("It seems to contradict {}: “{}”", old.id, inline(&shorten(&old.text, 200)));
+        let may_replace = written.item.standing == Standing::Accepted;
+        if may_replace && session.confirm(&format!("{clash}\nReplace that one?"))? {
+            return super::decide::print(session, &session.person()?.replace_with(&written.item.citation.to_string())?);
+        }
+        let (new, old) = (written.item.id, old.id);
+        let how = if may_replace {
+            format!("To replace that one: kept link {new} supersedes {old}")
+        } else {
+            "Review offers to replace that one.".to_owned()
+        };
+        session.notices(&[format!("{clash}\n{how}")]);
+        Ok(())
     }
 }
 

@@ -77,11 +77,17 @@ impl Desk {
         let next = &group[0];
         let choices = next.question.choices();
         let mut menu = vec![('a', choices.yes.to_owned()), ('r', choices.no.to_owned())];
+        menu.extend(next.open_space.iter().map(|space| ('o', format!("open to agents, in {space}"))));
+        menu.extend(next.correction.iter().map(|_| ('p', "replace the older".to_owned())));
         menu.extend(choices.can_reword.then(|| ('e', "edit".to_owned())));
         menu.extend((group.len() > 1).then(|| ('g', format!("group of {}", group.len()))));
         menu.extend([('s', "skip"), ('u', "undo"), ('q', "quit")].map(|(key, word)| (key, word.to_owned())));
         match self.choose(&menu)? {
             Some('a') => self.decide(&[next], Answer::Yes)?,
+            Some('o') if let Some(space) = &next.open_space => self.decide(&[next], Answer::Into(space))?,
+            Some('p') if let Some(correction) = &next.correction => {
+                self.decide(&[next], Answer::Replace(correction.new))?
+            }
             Some('r') => self.refuse(&[next])?,
             Some('e') => match edit(&next.item.text)?.trim() {
                 text if text.is_empty() || text == next.item.text => {}
@@ -108,9 +114,12 @@ impl Desk {
             count if count == group.len() => menu.push(('a', format!("{} all {count}", choices.yes))),
             count => menu.push(('a', format!("{} the {count} not in doubt", choices.yes))),
         }
+        let open_space = ReviewItem::open_space_of(group).filter(|_| !sound.is_empty());
+        menu.extend(open_space.map(|space| ('o', format!("open them to agents, in {space}"))));
         menu.extend([('r', format!("{} all {}", choices.no, group.len())), ('b', "back".to_owned())]);
         match self.choose(&menu)? {
             Some('a') => self.decide(&sound, Answer::Yes),
+            Some('o') if let Some(space) = open_space => self.decide(&sound, Answer::Into(space)),
             Some('r') => self.refuse(&Vec::from_iter(group)),
             _ => Ok(()),
         }

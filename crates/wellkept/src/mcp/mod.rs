@@ -8,7 +8,10 @@ mod forms;
 pub(crate) mod over_http;
 mod reply;
 mod server;
+mod stand_in;
 mod tools;
+
+use std::sync::Arc;
 
 use anyhow::Result;
 use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
@@ -16,8 +19,10 @@ use rmcp::service::ServerInitializeError;
 use rmcp::{ServerHandler, ServiceExt, tool_handler};
 
 use self::server::{Client, Server};
+use self::stand_in::StandIn;
 use self::tools::TOOLS;
 use crate::session::{Session, variable};
+use crate::transport::Pages;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  claude mcp add --scope user kept -- kept mcp --agent claude-code")]
@@ -31,14 +36,17 @@ pub(crate) struct Serve {
 }
 
 impl Serve {
-    pub(crate) fn run(self, session: &Session) -> Result<()> {
+    pub(crate) fn run(self, session: &Session, pages: Option<Arc<dyn Pages>>) -> Result<()> {
         console::set_colors_enabled(false);
+        let name = self.agent.or_else(|| session.agent.clone());
+        let stand_in = StandIn::for_tool(name.as_deref(), pages).filter(|_| self.grant.is_none());
+        stand_in.iter().for_each(|stand_in| stand_in.keep_up(&session.vault));
         let client = Client::Agent {
             vault: session.vault.clone(),
-            name: self.agent.or_else(|| session.agent.clone()),
+            name,
             folder: wellkept_core::Tool::project_folder(variable).or_else(|| session.folder.clone()),
         };
-        let mut server = Server { client, space: session.space.clone(), grant: None };
+        let mut server = Server { client, space: session.space.clone(), grant: None, stand_in };
         server.grant = self.grant.map(|reference| server.caller(None).grant_named(&reference)).transpose()?;
         tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
             match server.serve(rmcp::transport::stdio()).await {

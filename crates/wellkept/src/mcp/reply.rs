@@ -29,6 +29,8 @@ pub(super) struct Reply {
     instructions: String,
     /// A new proposal that quotes the person, and so is worth a form.
     pub to_confirm: Option<Id>,
+    /// It has left something for the person to review.
+    pub proposes: bool,
 }
 
 impl Reply {
@@ -40,7 +42,13 @@ impl Reply {
         };
         let mut value = serde_json::to_value(value)?;
         make_inert(&mut value);
-        Ok(Self { value: bounded(value), text: text + &notices, instructions: String::new(), to_confirm: None })
+        Ok(Self {
+            value: bounded(value),
+            text: text + &notices,
+            instructions: String::new(),
+            to_confirm: None,
+            proposes: false,
+        })
     }
 
     pub(super) fn found(found: Found, renderer: &Renderer) -> Result<Self> {
@@ -80,10 +88,16 @@ impl Reply {
     }
 
     pub(super) fn proposed(written: Written, renderer: &Renderer) -> Result<Self> {
-        let text = renderer.whole(&written.item) + "\nThe person decides on proposals with `kept review`.";
+        let mut text = renderer.whole(&written.item);
+        if let Some(old) = &written.contradicts {
+            let (id, words) = (old.id, render::inline(&shorten(&old.text, 200)));
+            text += &format!(
+                "\nIt seems to contradict {id}, “{words}”. Tell the person: in review they can have it replace that."
+            );
+        }
         let quotes =
             written.item.note.as_ref().is_some_and(|note| note.awaited_quote.is_some() || !note.cites.is_empty());
-        Ok(Self { to_confirm: quotes.then_some(written.item.id), ..Self::new(&written, text, &[])? })
+        Ok(Self { to_confirm: quotes.then_some(written.item.id), proposes: true, ..Self::new(&written, text, &[])? })
     }
 
     pub(super) fn told(text: &str) -> Result<Self> {
@@ -93,6 +107,7 @@ impl Reply {
     /// A batch must arrive whole, and the library has bounded it.
     pub(super) fn portion(portion: Portion, renderer: &Renderer) -> Result<Self> {
         let mut reply = Self::new(&(), renderer.hits(&portion.items), &portion.notices)?;
+        reply.proposes = !portion.items.is_empty();
         reply.value = serde_json::to_value(&portion)?;
         make_inert(&mut reply.value);
         if let Some((batch, material)) = portion.batch.zip(portion.material) {
@@ -102,6 +117,12 @@ impl Reply {
             reply.instructions = portion.instructions.unwrap_or_default() + "\n" + &next;
         }
         Ok(reply)
+    }
+
+    /// Adds a few words, which JSON has under `name`.
+    pub(super) fn add(&mut self, name: &str, words: &str) {
+        self.text += &format!("\n{words}");
+        self.value[name] = json!(defused(&visible(words)));
     }
 
     pub(super) fn into_result(self, with_json: bool) -> CallToolResult {

@@ -18,6 +18,7 @@ use super::arguments;
 use super::forms::Forms;
 use super::reply::{Reply, failure, is_ai_tool};
 use super::server::Server;
+use super::stand_in::StandIn;
 use crate::render::Renderer;
 use crate::transport::blocking;
 
@@ -102,8 +103,8 @@ fn writes() -> ToolAnnotations {
 struct NoArguments {}
 
 fn review() -> ToolRoute<Server> {
-    let description = "Let the person decide on waiting proposals, each in a form of their tool. Call it only when they \
-        ask to review. You cannot answer for them.";
+    let description = "Let the person decide on waiting proposals, in forms of their tool or in their browser. Call it only \
+        when they ask to review, or to open their memory. You cannot answer for them.";
     let tool = Tool::new("review", description, arguments::published(&json!({"type": "object", "properties": {}})));
     ToolRoute::new_dyn(tool.annotate(writes()), |call: ToolCallContext<'_, Server>| {
         Box::pin(async move {
@@ -114,7 +115,12 @@ fn review() -> ToolRoute<Server> {
                 Ok(NoArguments {}) => Forms::under_way(&call).unwrap_or_default().ask(&call, &caller).await,
                 Err(error) => Err(error.into()),
             };
-            let told = || Ok(Reply::told(none)?.into_result(!is_ai_tool(&call.request_context)).into());
+            let opened = || call.service.stand_in.as_ref().and_then(|stand_in| stand_in.open_review());
+            let told = || {
+                Ok(Reply::told(opened().as_deref().unwrap_or(none))?
+                    .into_result(!is_ai_tool(&call.request_context))
+                    .into())
+            };
             Ok(outcome
                 .and_then(|asked| asked.map_or_else(told, Ok))
                 .unwrap_or_else(|error| failure(&error, &caller).into()))
@@ -135,14 +141,29 @@ fn tool<R: Request + DeserializeOwned + JsonSchema + 'static>(
         Box::pin(async move {
             let caller = call.service.caller(Some(&call.request_context));
             let (space, given) = (call.service.space.clone(), call.arguments.clone().unwrap_or_default());
-            let asking = caller.clone();
+            let (asking, stand_in) = (caller.clone(), call.service.stand_in.clone());
             let run = move || {
                 let request = arguments::read(&signature, given, space)?;
-                render(request.run(&asking, Channel::Mcp)?, &Renderer::new(asking.clock()))
+                let mut reply = render(request.run(&asking, Channel::Mcp)?, &Renderer::new(asking.clock()))?;
+                add_asides(&mut reply, name, &asking, stand_in.as_deref());
+                Ok(reply)
             };
             Ok(answer(&call, &caller, run).await.unwrap_or_else(|error| failure(&error, &caller).into()))
         })
     })
+}
+
+/// Says how the person reviews, and at the start of a conversation what is due. `resume` has that already.
+fn add_asides(reply: &mut Reply, tool: &str, caller: &Caller, stand_in: Option<&StandIn>) {
+    if reply.proposes {
+        let by_link =
+            stand_in.and_then(StandIn::link).map(|link| format!("Give them this link, which opens it: {link}"));
+        let how = by_link.unwrap_or_else(|| "They open it with `kept review`.".to_owned());
+        reply.add("review", &format!("The person decides on proposals in review. {how}"));
+    }
+    if stand_in.is_some_and(|stand_in| stand_in.is_first_call(caller)) && tool != "resume" {
+        StandIn::due(caller).into_iter().for_each(|due| reply.add("due", &due));
+    }
 }
 
 /// Runs a call, and lets the person decide at once on what it proposed, if their tool can ask them.

@@ -58,6 +58,7 @@ impl Renderer {
         item.path = None;
         let mut text = self.whole(&item);
         text.extend(reviewed.warnings.iter().map(|warning| format!("  {}\n", style(inline(warning)).yellow())));
+        text.extend(reviewed.readers.iter().map(|readers| format!("  {}\n", style(inline(readers)).dim())));
         text + &section("The change", reviewed.diff.iter().map(difference).collect())
     }
 }

@@ -3,6 +3,7 @@
 //! It mounts `web`, `http` and `mcp`, which do not know one another. The pages are never on any address but loopback.
 
 mod host_check;
+pub(crate) mod on_demand;
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
@@ -23,6 +24,7 @@ use crate::transport::MOST_BODY_BYTES;
 use crate::{http, mcp, web};
 
 const USUAL_PORT: u16 = 5378;
+const USUAL_RATE: u32 = 6000;
 /// Requests beyond these wait their turn, which bounds memory.
 const MOST_AT_ONCE: usize = 16;
 /// The first pages have the machine to themselves.
@@ -45,14 +47,13 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "NAME", requires = "listen")]
     host: Vec<String>,
     /// How many requests a token may make in a minute
-    #[arg(long, value_name = "N", default_value_t = 6000, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = USUAL_RATE, value_parser = clap::value_parser!(u32).range(1..))]
     rate: u32,
 }
 
 impl Serve {
     pub(crate) fn run(self, session: &Session) -> Result<()> {
-        let mut runtime = tokio::runtime::Builder::new_current_thread();
-        runtime.max_blocking_threads(MOST_AT_ONCE).enable_all().build()?.block_on(self.serve(session))
+        runtime()?.block_on(self.serve(session))
     }
 
     async fn serve(self, session: &Session) -> Result<()> {
@@ -78,6 +79,10 @@ impl Serve {
         }
         Ok(axum::serve(local, checked(pages.merge(api), Hosts::Loopback)).await?)
     }
+}
+
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().max_blocking_threads(MOST_AT_ONCE).enable_all().build()
 }
 
 async fn bind(address: SocketAddr, flag: &str) -> Result<TcpListener> {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::cues::{CUES, DISOWNING, DOUBTS};
 use super::pattern::Pattern;
 use crate::Kind;
-use crate::compile::claim::Claim;
+use crate::domain::claim::Claim;
 use crate::text::terms::Analyser;
 
 pub(super) struct Cue {

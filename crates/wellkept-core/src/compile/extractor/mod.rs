@@ -14,8 +14,8 @@ use self::change::{retracts, settles, takes_back};
 use self::cue::Cue;
 use self::cues::DISOWNING;
 use self::pattern::{Pattern, normalise};
-use super::claim::Claim;
 use crate::Kind;
+use crate::domain::claim::Claim;
 use crate::text::prose::{MAX_SENTENCE_BYTES, typed_sentences};
 use crate::text::terms::Analyser;
 

@@ -1,5 +1,6 @@
 //! The words that a browser would show of an HTML file, placed by the lines of its source.
 
+use encoding_rs::Encoding;
 use html5gum::{DefaultEmitter, Token, Tokenizer};
 
 use super::map::{Draft, Place, Role};
@@ -8,6 +9,20 @@ use crate::text::redact::redact;
 const UNSEEN: [&str; 6] = ["script", "style", "template", "noscript", "svg", "iframe"];
 const BREAKS: &str = "address article aside blockquote body caption dd details div dl dt figcaption figure footer \
     form h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section summary table title tr ul";
+
+/// What a `<meta>` near the start names, in `charset` or in `content`.
+pub(super) fn declared_encoding(html: &[u8]) -> Option<&'static Encoding> {
+    const START: usize = 4096;
+    Tokenizer::new(&html[..html.len().min(START)]).flatten().find_map(|token| {
+        let Token::StartTag(tag) = token else { return None };
+        let attribute = |name: &str| Some(String::from_utf8_lossy(tag.attributes.get(name.as_bytes())?).to_lowercase());
+        let in_content =
+            || Some(attribute("content")?.split_once("charset=")?.1.trim_matches(['"', '\'', ';']).to_owned());
+        let label = attribute("charset").or_else(in_content).filter(|_| &**tag.name == b"meta")?;
+        // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
+        Encoding::for_label_no_replacement(label.as_bytes()).map(Encoding::output_encoding)
+    })
+}
 
 pub(super) fn read(html: &str) -> Draft {
     let line_ends: Vec<usize> = html.match_indices('\n').map(|(at, _)| at).collect();

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::text::redact::redact;
+
 /// Blocks are joined into a passage up to this size, and a longer block is cut.
 const PASSAGE_BYTES: usize = 1200;
 const SYNOPSIS_BYTES: usize = 320;
@@ -21,6 +23,9 @@ pub enum Place {
     Lines(u32, u32),
     Page(u32),
     Cell(u32),
+    /// Of a table. The heading is its sheet.
+    Rows(u32, u32),
+    Paragraphs(u32, u32),
 }
 
 impl Place {
@@ -28,6 +33,8 @@ impl Place {
     fn through(self, later: Self) -> Option<Self> {
         match (self, later) {
             (Self::Lines(first, _), Self::Lines(_, last)) => Some(Self::Lines(first, last)),
+            (Self::Rows(first, _), Self::Rows(_, last)) => Some(Self::Rows(first, last)),
+            (Self::Paragraphs(first, _), Self::Paragraphs(_, last)) => Some(Self::Paragraphs(first, last)),
             _ => (self == later).then_some(self),
         }
     }
@@ -35,12 +42,14 @@ impl Place {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Lines(first, last) if first == last => write!(f, "line {first}"),
-            Self::Lines(first, last) => write!(f, "lines {first}-{last}"),
-            Self::Page(page) => write!(f, "page {page}"),
-            Self::Cell(cell) => write!(f, "cell {cell}"),
-        }
+        let (noun, first, last) = match *self {
+            Self::Lines(first, last) => ("line", first, last),
+            Self::Rows(first, last) => ("row", first, last),
+            Self::Paragraphs(first, last) => ("paragraph", first, last),
+            Self::Page(page) => ("page", page, page),
+            Self::Cell(cell) => ("cell", cell, cell),
+        };
+        if first == last { write!(f, "{noun} {first}") } else { write!(f, "{noun}s {first}-{last}") }
     }
 }
 
@@ -52,6 +61,17 @@ pub(super) struct Draft {
 }
 
 impl Draft {
+    /// For text that has been neither redacted nor measured. What is blank is passed over.
+    pub(super) fn add(&mut self, role: Role, place: Place, text: &str) -> Result<(), String> {
+        super::check_length(self.text.len() + text.len())?;
+        let role =
+            if let Role::Heading(level, title) = role { Role::Heading(level, redact(&title).into()) } else { role };
+        if !text.trim().is_empty() {
+            self.push(role, place, redact(text).trim());
+        }
+        Ok(())
+    }
+
     pub(super) fn push(&mut self, role: Role, place: Place, text: &str) {
         let start = self.text.len();
         self.blocks.push(Block { role, place, bytes: start..start + text.len() });
@@ -162,12 +182,13 @@ impl Map {
         first.through(last).or(Some(first))
     }
 
-    /// A passage never crosses a heading, or the end of a page or a cell.
+    /// A passage never crosses a heading, or the end of a page, a cell or a row.
     fn push(&mut self, place: Place, bytes: Range<usize>) {
         let section = self.outline.len().checked_sub(1);
         if let Some(open) = self.passages.last_mut()
             && open.section == section
             && bytes.end - open.bytes.start <= PASSAGE_BYTES
+            && (open.place == place || !matches!(place, Place::Rows(..)))
             && let Some(place) = open.place.through(place)
         {
             open.place = place;

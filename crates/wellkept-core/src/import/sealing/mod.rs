@@ -22,7 +22,6 @@ use crate::store::body::{Partition, Seal};
 use crate::store::receipt::{Act, Actor, Step};
 use crate::text::find_quote;
 use crate::tools::{self, Tool};
-use crate::vault::access::admits;
 use crate::vault::transaction::{Batch, Transaction};
 use crate::{Audience, Citation, Id, Origin, Problem, Result};
 
@@ -30,6 +29,12 @@ use crate::{Audience, Citation, Id, Origin, Problem, Result};
 const SEGMENT_BYTES: usize = 48 * 1024;
 /// Where account exports go.
 const CHATS: &str = "chats";
+
+/// Account exports hold people's private lives, so their space starts closed to agents.
+pub(super) fn new_chats() -> Result<Space> {
+    let purpose = format!("Conversations from {} exports.", tools::account_exports().join(" and "));
+    Ok(Space::new(CHATS, &purpose)?.closed())
+}
 
 pub(super) struct Sealer<'a> {
     transaction: &'a Transaction<'a>,
@@ -92,7 +97,7 @@ impl<'a> Sealer<'a> {
         let reconciled = reconciler.finish();
         if let Some(known) = &known {
             for (corrects, segment) in &reconciled.corrections {
-                self.cite_awaited(known.space, &segment.turns);
+                self.cite_awaited(&segment.turns);
                 self.seal(segment, known.space, Some(*corrects));
             }
         }
@@ -110,7 +115,7 @@ impl<'a> Sealer<'a> {
             (None, Some(from)) => self.destination_of_exported(&header, from)?,
             (None, None) => self.destination(&header, private)?,
         };
-        self.cite_awaited(space, &turns);
+        self.cite_awaited(&turns);
         let mut turns = turns.into_iter().peekable();
         while turns.peek().is_some() {
             let mut segment = Segment { header: header.clone(), turns: Vec::new() };
@@ -193,13 +198,11 @@ impl<'a> Sealer<'a> {
         }
     }
 
-    /// Account exports hold people's private lives, so their space starts closed to agents.
     fn chats(&mut self) -> Result<Id> {
         let space = match self.spaces.iter().find(|space| space.name == CHATS) {
             Some(space) => space.clone(),
             None => {
-                let purpose = format!("Conversations from {} exports.", tools::account_exports().join(" and "));
-                let space = Space::new(CHATS, &purpose)?.closed();
+                let space = new_chats()?;
                 self.create(space.clone());
                 space
             }
@@ -236,14 +239,12 @@ impl<'a> Sealer<'a> {
     }
 
     /// Gives a citation to each note whose quote is in these turns. Only the person's own words count, or an agent
-    /// could supply the quote by saying it.
-    fn cite_awaited(&mut self, space: Id, turns: &[Turn]) {
-        let Some(space) = self.spaces.iter().find(|known| known.id == space) else { return };
+    /// could supply the quote by saying it. An agent that may not read the turn is not told that it was found.
+    fn cite_awaited(&mut self, turns: &[Turn]) {
         self.awaiting.retain(|state| {
             let quote = state.awaited_quote.as_deref().unwrap_or_default();
             let mut spoken = turns.iter().rev().filter(|turn| turn.said.origin == Origin::Person);
             let citation = spoken.find_map(|turn| Some(turn.citation.narrowed(find_quote(&turn.said.text, quote)?)));
-            let citation = citation.filter(|_| admits(space, &state.first().by, state.note.project.as_ref()));
             citation
                 .inspect(|&citation| self.batch.step(&Partition::Private, state.id(), Step::Cite { citation }))
                 .is_none()

@@ -28,6 +28,8 @@ pub struct Tool {
 
     pub(crate) source: Source,
     pub(crate) json: Option<JsonFormat>,
+    /// Reads the files of an account export that hold its projects and its memories. `None` for any other file.
+    pub(crate) extras: Option<ReadExtras>,
     pub(crate) text: Option<TextFormat>,
     pub(crate) database: Option<DatabaseFormat>,
 
@@ -91,6 +93,7 @@ impl Tool {
             setup: None,
             source: Source::Transcripts,
             json: None,
+            extras: None,
             text: None,
             database: None,
             history: |_| Vec::new(),
@@ -150,3 +153,5 @@ impl Tool {
         tools.iter().filter(|tool| tool.has_reader() && tool.source == source).map(|tool| tool.title).collect()
     }
 }
+
+type ReadExtras = fn(&serde_json::Value) -> Option<Vec<crate::tools::shared::Extra>>;

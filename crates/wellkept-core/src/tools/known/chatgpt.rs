@@ -32,6 +32,9 @@ impl RecordReader for ChatGpt {
             builder.leave_out("marked \"do not remember\" in ChatGPT", id.unwrap_or_default());
             return Ok(());
         }
+        if chat["gizmo_id"].text().starts_with("g-p-") {
+            builder.passed_over.insert("which ChatGPT project each conversation is in");
+        }
         let nodes = chat["mapping"].as_object().into_iter().flatten().map(|(id, node)| {
             let message = &node["message"];
             let at = builder.time(&message["create_time"]).or_else(|| builder.time(&chat["create_time"]));
@@ -49,7 +52,10 @@ fn tell(message: &Value, builder: &mut TurnBuilder) {
     let recipient = message["recipient"].filled().filter(|recipient| *recipient != "all");
     let is_hidden = metadata["is_visually_hidden_from_conversation"] == true;
     match (message["author"]["role"].text(), message["content"]["content_type"].text(), recipient) {
-        (_, "thoughts" | "reasoning_recap" | "user_editable_context" | "model_editable_context", _) => {}
+        (_, "thoughts" | "reasoning_recap", _) => {}
+        // Each conversation repeats these as they then stood, so none of the copies says what holds now.
+        (_, "user_editable_context", _) => _ = builder.passed_over.insert("ChatGPT's custom instructions"),
+        (_, "model_editable_context", _) => _ = builder.passed_over.insert("ChatGPT's saved memories"),
         ("tool", ..) => builder.output("", &text, false),
         ("assistant", _, Some(tool)) if tool.starts_with("canmore.") => {
             builder.call(&[], "", tool, &text.as_str().into());

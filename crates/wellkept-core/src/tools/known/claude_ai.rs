@@ -7,12 +7,16 @@ use crate::tools::description::{Source, Tool};
 use crate::tools::shared::json::{self, Loose};
 use crate::tools::shared::tags::split_off;
 use crate::tools::shared::tree::{Node, Tree};
-use crate::tools::shared::{JsonFormat, RecordReader, Stop, TurnBuilder, Voice};
+use crate::tools::shared::{Extra, JsonFormat, RecordReader, Stop, TurnBuilder, Voice};
 
 const NAME: &str = "claude-ai";
 
-pub(super) const TOOL: Tool =
-    Tool { source: Source::AccountExport, json: Some(JsonFormat::of::<ClaudeAi>()), ..Tool::new(NAME, "Claude.ai") };
+pub(super) const TOOL: Tool = Tool {
+    source: Source::AccountExport,
+    json: Some(JsonFormat::of::<ClaudeAi>()),
+    extras: Some(extras),
+    ..Tool::new(NAME, "Claude.ai")
+};
 
 const ONLY_A_MANIFEST: &str = "this is the manifest of a Claude.ai export, and holds only links. \
     Download the conversations zip that it lists (such as conversations-000.zip) and import that.";
@@ -87,6 +91,52 @@ fn artifact(call: &Value) -> String {
     let is_artifact = matches!(call["name"].text(), "artifacts" | "create_file" | "str_replace");
     let fields: &[&str] = if is_artifact { &["title", "content", "file_text", "new_str"] } else { &[] };
     fields.iter().filter_map(|field| input[field].filled()).collect::<Vec<_>>().join("\n\n")
+}
+
+/// The projects or the memories in one of the export's other files, which holds one record or a list of them.
+fn extras(file: &Value) -> Option<Vec<Extra>> {
+    let records = if file.is_array() { file.items() } else { std::slice::from_ref(file) };
+    let is_project = |record: &Value| record["docs"].is_array() && record["uuid"].is_string();
+    let is_memories =
+        |record: &Value| record["conversations_memory"].is_string() || record["project_memories"].is_object();
+    match records.first()? {
+        first if is_project(first) => Some(records.iter().flat_map(project).collect()),
+        first if is_memories(first) => Some(records.iter().flat_map(memories).collect()),
+        _ => None,
+    }
+}
+
+/// Its description and instructions as one document, and each of its files, of which the export has only the text.
+fn project(project: &Value) -> Vec<Extra> {
+    if project["is_starter_project"] == true {
+        return vec![Extra::LeftOut("Claude's example project".to_owned())];
+    }
+    let plain = |name: &str| name.replace(['/', '\\'], " ");
+    let title = plain(project["name"].filled().unwrap_or(project["uuid"].text()));
+    let about: Vec<&str> =
+        ["description", "prompt_template"].iter().filter_map(|field| project[field].filled()).collect();
+    let about = (!about.is_empty()).then(|| (format!("{title}.md"), format!("# {title}\n\n{}", about.join("\n\n"))));
+    let mut taken = std::collections::HashSet::new();
+    let files = project["docs"].items().iter().map(|file| {
+        let name = plain(file["filename"].text());
+        // A project may have two files of one name.
+        let own = if taken.insert(name.clone()) { "" } else { file["uuid"].text() };
+        let is_text = own.is_empty() && [".md", ".txt", ".csv"].iter().any(|ending| name.ends_with(ending));
+        (format!("{title} - {name}{own}{}", if is_text { "" } else { ".txt" }), file["content"].text().to_owned())
+    });
+    about.into_iter().chain(files).map(|(name, text)| Extra::Document { name, text }).collect()
+}
+
+fn memories(account: &Value) -> Vec<Extra> {
+    let of_projects = account["project_memories"].as_object().into_iter().flatten();
+    let all = of_projects.map(|(id, text)| (id.as_str(), text)).chain([("chats", &account["conversations_memory"])]);
+    let extra = |(about, text): (&str, &Value)| {
+        Some(Extra::Memories { name: format!("Claude's memory of {about}"), text: text.filled()?.to_owned() })
+    };
+    let others = account.as_object().into_iter().flat_map(|fields| fields.keys());
+    let others =
+        others.filter(|field| !["conversations_memory", "project_memories", "account_uuid"].contains(&field.as_str()));
+    all.filter_map(extra).chain(others.map(|field| Extra::LeftOut(format!("{field} in Claude's memories")))).collect()
 }
 
 /// Whether this lists where to download the conversations, in place of holding them.

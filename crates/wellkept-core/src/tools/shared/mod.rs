@@ -30,5 +30,5 @@ pub(crate) use self::format::{DatabaseFormat, JsonFormat, RecordReader, SavableR
 pub(crate) use self::keys::{Key, OtherKeys, Voice, fingerprint};
 pub(crate) use self::reading::{Reading, Stop};
 pub(crate) use self::rewinds::{Branches, MessageId, push_within_reach};
-pub(crate) use self::sink::{Bookmark, ExportedSpace, Heading, ParsedMessage, ParsedTurn, Sink};
+pub(crate) use self::sink::{Bookmark, ExportedSpace, Extra, Heading, ParsedMessage, ParsedTurn, Sink};
 pub(crate) use self::turn_builder::{Context, TurnBuilder};

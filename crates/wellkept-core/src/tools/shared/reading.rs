@@ -4,7 +4,7 @@
 
 use std::io;
 
-use super::sink::Sink;
+use super::sink::{Extra, Sink};
 use super::turn_builder::TurnBuilder;
 use crate::{Error, Problem, Result};
 
@@ -67,6 +67,7 @@ impl Reading<'_> {
 
     /// Reports what was only counted on the way. Returns whether the file held anything at all.
     pub(crate) fn close(self) -> bool {
+        self.builder.passed_over.iter().for_each(|what| self.sink.extra(Extra::LeftOut((*what).to_owned())));
         let mut problems = self.builder.omissions();
         if self.faults > REPORTED_FAULTS {
             let message = format!("{} more records were skipped.", self.faults - REPORTED_FAULTS);

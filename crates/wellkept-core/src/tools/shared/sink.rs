@@ -75,6 +75,21 @@ pub(crate) struct ParsedMessage {
     pub is_void: bool,
 }
 
+/// What an account export holds beside conversations.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Extra {
+    Document {
+        name: String,
+        text: String,
+    },
+    /// Markdown, with a memory in each paragraph or list item.
+    Memories {
+        name: String,
+        text: String,
+    },
+    LeftOut(String),
+}
+
 /// How far a file has been read, in the reader's own terms. It holds no turn's text.
 pub(crate) type Bookmark = String;
 
@@ -86,6 +101,8 @@ pub(crate) trait Sink {
     /// All of the current file up to this bookmark has been delivered. It is saved once those turns are sealed.
     fn bookmark(&mut self, bookmark: Bookmark) -> Result<()>;
     fn problem(&mut self, problem: Problem);
+
+    fn extra(&mut self, _: Extra) {}
 
     /// The conversation has a title that no turn has carried.
     fn title(&mut self, _: &Heading) {}

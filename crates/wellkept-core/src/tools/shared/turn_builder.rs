@@ -65,6 +65,8 @@ pub(crate) struct TurnBuilder<'a> {
     branches: Vec<Branches>,
     /// For each reason, the conversations that were left out for it.
     left_out: BTreeMap<&'static str, Vec<String>>,
+    /// What the file holds that is no conversation, and is not taken.
+    pub passed_over: std::collections::BTreeSet<&'static str>,
     /// What was wrong with the first time that could not be read.
     bad_time: OnceCell<String>,
 }
@@ -85,6 +87,7 @@ impl<'a> TurnBuilder<'a> {
             messages: Vec::new(),
             branches: Vec::new(),
             left_out: BTreeMap::new(),
+            passed_over: Default::default(),
             bad_time: OnceCell::new(),
         }
     }

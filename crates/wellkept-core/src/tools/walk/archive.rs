@@ -50,6 +50,11 @@ impl Zip {
         if size > EXPANSION_LIMIT { Err(too_large().into()) } else { Ok(entries) }
     }
 
+    /// The names of all its files.
+    pub(super) fn names(&self) -> Vec<String> {
+        self.archive.file_names().flatten().filter(|name| !name.ends_with('/')).map(Into::into).collect()
+    }
+
     pub(super) fn inner_zip(&self) -> Option<String> {
         self.archive.file_names().flatten().find(|name| name.to_lowercase().ends_with(".zip")).map(Into::into)
     }

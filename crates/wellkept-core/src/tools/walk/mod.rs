@@ -4,10 +4,12 @@
 
 mod archive;
 mod bookmark;
+mod downloads;
 mod paths;
 mod stream;
 mod survey;
 
 pub(crate) use self::bookmark::stripped_bookmark;
+pub(crate) use self::downloads::downloaded_exports;
 pub(crate) use self::paths::{read_history, read_path, read_stream};
 pub(crate) use self::survey::survey;

@@ -13,11 +13,12 @@ use super::bookmark::FilePosition;
 use super::stream::{Reader, Stream};
 use crate::tools::description::{Source, Tool};
 use crate::tools::known::TOOLS;
-use crate::tools::shared::{Reading, Sink, Stamp, Stop, TurnBuilder};
+use crate::tools::shared::{Extra, Reading, Sink, Stamp, Stop, TurnBuilder};
 use crate::{Problem, Result};
 
 /// Folders that hold no history. A tool's description may name more.
 const PASSED_OVER: &[&str] = &[".git", "node_modules", "__MACOSX"];
+const MOST_EXTRA_BYTES: u64 = 256 << 20;
 const ZSTD: &[u8; 4] = &[0x28, 0xb5, 0x2f, 0xfd];
 
 /// Reads a file, folder or zip. False, with a problem delivered, when it could not be read; an error when the sink fails.
@@ -109,7 +110,10 @@ impl Walk<'_> {
         self.sink.problem(match outcome {
             Err(Stop::Unreadable(message)) => Problem::new(path, None, message),
             Err(Stop::Malformed(problem)) if looks_like_history => problem,
-            Err(Stop::Unknown(_) | Stop::Malformed(_)) => return Ok(Content::Nothing),
+            Err(Stop::Unknown(_) | Stop::Malformed(_)) => {
+                self.sink.extra(Extra::LeftOut(name.into_owned()));
+                return Ok(Content::Nothing);
+            }
             other => return other,
         });
         Ok(Content::Failure)
@@ -144,6 +148,9 @@ impl Walk<'_> {
             return Ok(Content::Conversations);
         }
         let mut file = File::open(path)?;
+        if may_hold_extras(path) && !self.sink.is_hurried() && self.extras(&file) {
+            return Ok(Content::Conversations);
+        }
         let latest_row = position.as_ref().map_or(0, |position| position.latest_row);
         if let Some((resume, bytes_read)) = position.and_then(|position| position.resume(&mut file, stamp))
             && let Some(reader) = Reader::restore(&resume)
@@ -163,9 +170,17 @@ impl Walk<'_> {
     fn zip(&mut self, path: &Path, file: File, stamp: Stamp) -> Outcome {
         let mut zip = Zip::open(file)?;
         let mut all = Vec::new();
-        for (name, index) in zip.candidates()? {
+        let candidates = zip.candidates()?;
+        for name in zip.names().into_iter().filter(|name| candidates.binary_search_by(|it| it.0.cmp(name)).is_err()) {
+            self.sink.extra(Extra::LeftOut(name));
+        }
+        for (name, index) in candidates {
             let inner = PathBuf::from(format!("{}/{name}", path.display()));
             self.sink.begin(&inner)?;
+            if may_hold_extras(&inner) && zip.entry(index).is_ok_and(|entry| self.extras(entry)) {
+                all.push(Content::Conversations);
+                continue;
+            }
             let outcome = self.stream(&inner, None, |stream| stream.start(zip.entry(index)?));
             all.push(self.among_others(&inner, outcome)?);
         }
@@ -180,6 +195,14 @@ impl Walk<'_> {
             self.sink.bookmark(FilePosition::new(stamp).encode())?;
         }
         Ok(all.into_iter().max().unwrap_or(Content::Nothing))
+    }
+
+    /// Delivers an export's projects or memories, and returns whether that is what the file holds.
+    fn extras(&mut self, file: impl Read) -> bool {
+        let decoded = encoding_rs_io::DecodeReaderBytes::new(file.take(MOST_EXTRA_BYTES));
+        let record = serde_json::from_reader(io::BufReader::new(decoded)).unwrap_or_default();
+        let extras = TOOLS.iter().find_map(|tool| tool.extras?(&record));
+        extras.map(|extras| extras.into_iter().for_each(|extra| self.sink.extra(extra))).is_some()
     }
 
     fn stream(
@@ -198,6 +221,13 @@ impl Walk<'_> {
         };
         outcome.map(|()| found)
     }
+}
+
+/// `projects.json`, `memories.json`, or JSON in a folder of such a name.
+fn may_hold_extras(path: &Path) -> bool {
+    let is_named =
+        |name: &std::ffi::OsStr| ["projects", "memories"].iter().any(|it| name.to_string_lossy().starts_with(it));
+    path.extension().is_some_and(|extension| extension == "json") && path.iter().rev().take(2).any(is_named)
 }
 
 /// What the person is told when a file is in none of them.

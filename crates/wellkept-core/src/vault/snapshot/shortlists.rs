@@ -24,6 +24,17 @@ impl Snapshot<'_> {
         )
     }
 
+    /// Those that have the rarest of these words, of each word no more than a few.
+    pub(crate) fn entries_like(&self, words: &Wording) -> Result<Vec<&NoteState>> {
+        const RAREST: usize = 4;
+        const MANY: usize = 24;
+        let lists = words.terms().take(32).map(|term| self.catalog.notes_with_word(term, MANY));
+        let mut lists = lists.collect::<Result<Vec<_>>>()?;
+        lists.retain(|list| !list.is_empty());
+        lists.sort_by_key(Vec::len);
+        self.entries_among(lists.into_iter().take(RAREST).flatten().collect())
+    }
+
     /// At least those that have this term, unless it is in too many notes to tell any of them apart.
     pub(crate) fn entries_with_rare_word(&self, term: &str) -> Result<Vec<&NoteState>> {
         const MANY: usize = 40;

@@ -165,7 +165,14 @@ pub(super) fn act(visit: &Visit) -> Result<Reply> {
         "resume-sleep" => visit.resume_upkeep(visit.fields.need("space")?).map(|()| ("sleep", "saved")),
         "sleep" => visit.sleep(visit.fields.get("space"), false, &variable).map(|_| ("sleep", "slept")),
         "import" => {
-            let imported = visit.import(ImportFrom::Discovered(&visit.app.places), None, &mut |_| ())?;
+            let mut exports = visit.waiting_exports(&visit.app.places)?;
+            exports.retain(|export| export.to_str() == visit.fields.get("export"));
+            let from = if exports.is_empty() {
+                ImportFrom::Discovered(&visit.app.places)
+            } else {
+                ImportFrom::Paths(&exports)
+            };
+            let imported = visit.import(from, None, &mut |_| ())?;
             return Reply::page("Imported", html! { h1 { "Imported" } (import::report(&imported)) });
         }
         other => return Err(unknown_act(other)),

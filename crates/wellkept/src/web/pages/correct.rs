@@ -37,6 +37,12 @@ pub(super) fn actions(visit: &Visit, item: &Item, note: &NoteFacts, seen: Seen) 
     let form = |label, key, act, fields: Markup| drawer(&to, label, key, html! { (fields) (submit(act, label)) });
     let edit = form("Edit", Some("e"), "reword", text("text", "New wording for the same claim", &item.text));
     Ok(html! {
+        @if let Some(old) = visit.contradicted_by(item.id)? {
+            .notice.offer {
+                p { "It seems to contradict " (visit.mention(&old)) "." }
+                (accept("replace", "Replace that note"))
+            }
+        }
         .actions.bar {
             @if item.standing == Standing::Proposed {
                 (accept("approve", "Approve"))
@@ -85,6 +91,7 @@ pub(super) fn change(visit: &Visit) -> Result<Reply> {
     let need = |name| fields.need(name).map(str::to_owned);
     let done = match fields.need("act")? {
         "approve" => person.approve(&[subject]).map(|_| "kept"),
+        "replace" => person.replace_with(subject).map(|_| "superseded"),
         "reject" => person.reject(&[subject], fields.get("reason")).map(|_| "saved"),
         "reaffirm" => person.reaffirm(&[subject]).map(|_| "saved"),
         "reword" => person.reword(subject, fields.need("text")?).map(|_| "saved"),

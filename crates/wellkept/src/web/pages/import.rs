@@ -17,7 +17,7 @@ use super::{answer, failure, refusal, spaces};
 use crate::render::failure::Usage;
 use crate::transport::{Shared, lock};
 use crate::web::fields::Fields;
-use crate::web::html::forms::button;
+use crate::web::html::forms::{button, hidden, submit};
 use crate::web::html::notices;
 use crate::web::html::words::message;
 use crate::web::visit::{App, Reply, Visit};
@@ -36,6 +36,15 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
             .filters {
                 label { span { "Or choose files" } input #files type="file" multiple; }
                 div #into { (spaces::choice(visit, "Into the space", visit.fields.get("space"))?) }
+            }
+        }
+        @for export in visit.waiting_exports(&visit.app.places)? {
+            form.invitation method="post" action="/admin" {
+                div {
+                    h2 { "An export lies in Downloads" }
+                    p { (visible(&export.file_name().unwrap_or_default().to_string_lossy())) }
+                }
+                (hidden("export", export.display())) (submit("import", "Import it"))
             }
         }
         section.panel {
@@ -111,6 +120,9 @@ pub(super) fn report(imported: &Imported) -> Markup {
         p {
             "Sealed " (counted(imported.turns, "new turn")) ", with "
             a href="/library?tab=conversations" { (counted(imported.conversations, "new conversation")) } "."
+            @if imported.documents > 0 {
+                " Kept " a href="/library?tab=documents" { (counted(imported.documents, "document")) } "."
+            }
             @if imported.proposals > 0 {
                 " " a href="/review" { (counted(imported.proposals, "proposal")) } " to review."
             }

@@ -169,6 +169,7 @@ fn to_weigh(visit: &Visit, reviewed: &ReviewItem) -> Markup {
         }
         @if let Some(note) = &item.note { (visit.particulars(item, note)) }
         (difference(reviewed))
+        @if let Some(readers) = &reviewed.readers { p.aside.readers { (visible(readers)) } }
     }
 }
 
@@ -241,6 +242,10 @@ fn choices(visit: &Visit, reviewed: &ReviewItem, url: &str) -> Markup {
     let (choices, shown) = (reviewed.question.choices(), hidden("seen", reviewed.seen));
     let (yes, why) = match reviewed.question {
         Question::Flagged => ("Still holds".to_owned(), "Why does it no longer hold?"),
+        Question::Proposal if reviewed.open_space.is_some() => {
+            ("Approve for me alone".to_owned(), "Why? Enter skips it.")
+        }
+        Question::Proposal if reviewed.correction.is_some() => ("Keep both".to_owned(), "Why? Enter skips it."),
         Question::Proposal => (capital(choices.yes), "Why? A reason teaches the compiler; Enter skips it."),
         _ => (capital(choices.yes), "Why? Enter skips it."),
     };
@@ -248,7 +253,21 @@ fn choices(visit: &Visit, reviewed: &ReviewItem, url: &str) -> Markup {
     html! {
         form.inline method="post" action=(url) {
             (shown)
-            button.primary name="act" value="yes" data-key="a" data-accepts { (yes) " " kbd { "A" } }
+            @if let Some(correction) = &reviewed.correction {
+                (hidden("new", correction.new))
+                button.primary name="act" value="replace" data-key="p" data-accepts {
+                    "Replace the older note" @if correction.space != reviewed.item.space { ", in " (correction.space) }
+                    " " kbd { "P" }
+                }
+            }
+            @if let Some(space) = &reviewed.open_space {
+                (hidden("into", space))
+                button.primary[reviewed.correction.is_none()] name="act" value="into" data-key="o" data-accepts {
+                    "Approve for my agents, in " (space) " " kbd { "O" }
+                }
+            }
+            button.primary[reviewed.correction.is_none() && reviewed.open_space.is_none()] name="act" value="yes"
+                data-key="a" data-accepts { (yes) " " kbd { "A" } }
         }
         (drawer(url, &no, Some("r"), html! {
             (shown)
@@ -299,6 +318,10 @@ fn together(visit: &Visit, group: &[ReviewItem], url: &str) -> Markup {
             button hidden disabled {}
             .actions {
                 button name="act" value="yes" data-key="G" data-accepts { (capital(choices.yes)) " them " kbd { "⇧G" } }
+                @if let Some(space) = ReviewItem::open_space_of(group) {
+                    (hidden("into", space))
+                    button name="act" value="into" data-accepts { "Approve them for my agents, in " (space) }
+                }
                 button name="act" value="no" { (capital(choices.no)) " them" }
                 input name="reason" aria-label="Reason" placeholder="Reason" autocomplete="off";
             }
@@ -342,6 +365,8 @@ pub(super) fn decide(visit: &Visit) -> Result<Reply> {
         let mut answer = |answer| sitting.decide(visit, &shown, answer).map(|_| None);
         *undone = match fields.need("act")? {
             "yes" => answer(Answer::Yes)?,
+            "into" => answer(Answer::Into(fields.need("into")?))?,
+            "replace" => answer(Answer::Replace(fields.need("new")?.parse()?))?,
             "no" => answer(Answer::No { reason: fields.get("reason").unwrap_or_default() })?,
             "reword" => answer(Answer::Reword(fields.need("text")?))?,
             "skip" => {
