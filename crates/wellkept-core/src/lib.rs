@@ -58,6 +58,7 @@ mod vault;
 mod work;
 mod working_copy;
 
+pub use briefs::branches::BranchWork;
 pub use briefs::brief::{Ask, Brief, BriefSection, BriefWork, Lost, Omitted, Substance, Verdict, Work};
 pub use briefs::delegation::Charge;
 pub use briefs::triggers::{Due, DueState};
@@ -118,6 +119,7 @@ pub use vault::models::Download;
 pub use vault::pages::{Page, PageKind};
 pub use vault::seen::Seen;
 pub use vault::{Caller, Clock, Filter, Person, Vault};
+pub use work::files::FileStory;
 pub use work::lines::DigestLine;
 pub use work::why::{Certainty, CommitFacts, Why};
 
@@ -131,7 +133,7 @@ pub mod admin {
     pub use crate::briefs::journal::{Given, Occasion};
     pub use crate::compile::request::COMPILE_PROMPT;
     pub use crate::domain::space::Upkeep;
-    pub use crate::jobs::controls::Spending;
+    pub use crate::jobs::controls::{Consent, Spending};
     pub use crate::jobs::schedule::Schedule;
     pub use crate::search::coverage::{Coverage, SpaceCoverage};
     pub use crate::sleep::narrative::SLEEP_PROMPT;

@@ -8,9 +8,10 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::domain::space::Space;
+use crate::domain::space::{PERSONAL, Space};
 use crate::domain::state::{Event, NoteState, SOMEONE_SHARING};
 use crate::id::Noun;
+use crate::store::body::{Partition, Seal};
 use crate::store::ledger::{Ledger, Line};
 use crate::store::receipt::{Act, Ending, How, Step};
 use crate::text::{counted, shorten};
@@ -114,6 +115,10 @@ pub(crate) fn sentences(snapshot: &Snapshot<'_>, wanted: impl Fn(&Line, &Act) ->
                         sentences.push(logged(snapshot, line, format!("forgot {}", count_by_noun(&ids)), None));
                     }
                 }
+                Act::Space { space, body } => {
+                    let text = charter_words(snapshot, space, body, earlier_charter(&lines, line, space));
+                    sentences.extend(text.map(|text| logged(snapshot, line, text, act.subject())));
+                }
                 _ => {
                     sentences.extend(act_words(snapshot, act)?.map(|text| logged(snapshot, line, text, act.subject())))
                 }
@@ -156,7 +161,6 @@ fn act_words(snapshot: &Snapshot<'_>, act: &Act) -> Result<Option<String>> {
         Act::Move { conversation, space: to } if snapshot.may_read(conversation)? => {
             space(to).map(|name| format!("moved the conversation {conversation} to the space {name}"))
         }
-        Act::Space { space: id, .. } => space(id).map(|name| format!("set the charter of the space {name}")),
         Act::Document { document, text, .. } => {
             let revision = snapshot.revisions(document)?.into_iter().find(|revision| revision.text == text);
             let revision = revision.filter(|revision| in_chosen_space(snapshot, revision.space));
@@ -175,6 +179,27 @@ fn act_words(snapshot: &Snapshot<'_>, act: &Act) -> Result<Option<String>> {
         Act::Keep { ref ids } => Some(format!("answered for {}", count_by_noun(ids))),
         _ => None,
     })
+}
+
+/// The space's charter before `line`, among `lines`, the latest first.
+fn earlier_charter(lines: &[Line], line: &Line, id: Id) -> Option<Seal> {
+    let earlier = &lines[lines.partition_point(|other| other.receipt.counter >= line.receipt.counter)..];
+    earlier.iter().flat_map(|line| line.receipt.acts.iter().rev()).find_map(|act| match *act {
+        Act::Space { space, body } if space == id => Some(body),
+        _ => None,
+    })
+}
+
+fn charter_words(snapshot: &Snapshot<'_>, id: Id, new: Seal, old: Option<Seal>) -> Option<String> {
+    let name = &snapshot.access.space(id).filter(|_| in_chosen_space(snapshot, id))?.name;
+    let read = |seal| Partition::Private.read_salted::<Space>(snapshot.files(), seal).ok();
+    if old.is_none() && id != PERSONAL {
+        return Some(format!("created the space {name}"));
+    }
+    let changes =
+        read(new).zip(old.map_or_else(|| Some(Space::personal()), read)).map(|(new, old)| new.changes_from(&old));
+    let changes = changes.filter(|changes| !changes.is_empty()).map(|changes| format!(": {}", changes.join(", ")));
+    Some(format!("changed the space {name}{}", changes.unwrap_or_default()))
 }
 
 /// The sentence for one step in the life of a note, if the caller is to see it.

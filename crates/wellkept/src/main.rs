@@ -39,12 +39,12 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Connect your tools, so that they remember and recall by themselves
+    /// Connect your AI tools to the memory
     Setup(setup::Setup),
     /// Check each tool's connection, and say what to do
     #[command(after_help = "Example:\n  kept doctor")]
     Doctor,
-    /// See, review and correct the memory in your browser, and serve the HTTP API
+    /// Open the memory in your browser, and serve the HTTP API
     Serve(serve::Serve),
     #[command(flatten)]
     Cli(Box<cli::Command>),
@@ -109,9 +109,7 @@ fn parse(mut arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
             Err(error) if takes_query && error.kind() == ErrorKind::UnknownArgument => error,
             Ok(found) => return Cli::from_arg_matches(&found),
             // Most runs show no help, so it is laid out only now.
-            Err(error) => {
-                return Err(help::grouped(Cli::command()).try_get_matches_from(&arguments).err().unwrap_or(error));
-            }
+            Err(error) => return Err(help::in_place_of(error, Cli::command(), &arguments)),
         };
         let unknown = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
         let is_query = |word: &str| {

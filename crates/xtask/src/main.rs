@@ -1,4 +1,4 @@
-//! Evaluations and benchmarks, run as `cargo xtask NAME`. Their latest figures are in docs/figures.md.
+//! Evaluations and benchmarks, run as `cargo xtask NAME`. Their latest figures are in docs/reference/figures.md.
 
 mod briefs;
 mod haystack;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use wellkept_core::{Clock, Download, Filter, ImportFrom, Item, ItemType, Query, Source, Vault};
+use wellkept_core::{Clock, Download, Filter, Flag, ImportFrom, Item, ItemType, Query, Source, Vault};
 
 use crate::haystack::{Haystack, Question};
 use crate::vector_cache::{self, VectorCache};
@@ -29,6 +29,9 @@ pub(crate) struct Quality {
     /// Make each haystack one conversation
     #[arg(long)]
     joined: bool,
+    /// Ask each haystack questions from this other data set, which it cannot answer
+    #[arg(long, requires = "recall", value_name = "FOLDER")]
+    unrelated: Option<PathBuf>,
     /// Where vectors are kept between runs
     #[arg(long, default_value = vector_cache::DEFAULT_FILE)]
     cache: PathBuf,
@@ -43,13 +46,17 @@ type Scores = BTreeMap<&'static str, Vec<f64>>;
 impl Quality {
     pub(crate) fn run(self) -> Result<()> {
         let cache = self.recall.then(|| VectorCache::open(&self.cache).map(Arc::new)).transpose()?;
+        let mut strangers = Vec::new();
+        for path in self.unrelated.iter().map(|set| haystacks(set)).collect::<Result<Vec<_>>>()?.concat() {
+            strangers.extend(Haystack::read(&path)?.questions.into_iter().map(|question| question.text));
+        }
         for set in &self.sets {
-            let mut paths = set.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-            paths.sort();
+            let mut strangers = strangers.iter().cycle();
             let (mut scores, mut numbers) = (Scores::new(), 0..);
-            for path in paths {
+            for path in haystacks(set)? {
                 let mut haystack = Haystack::read(&path)?;
                 haystack.questions.retain(|_| numbers.next().is_some_and(|number| number % self.every == 0));
+                haystack.questions.iter_mut().zip(&mut strangers).for_each(|(own, other)| own.text.clone_from(other));
                 if !haystack.questions.is_empty() {
                     self.score(&haystack, cache.as_ref(), &mut scores)?;
                 }
@@ -76,6 +83,14 @@ impl Quality {
                 continue;
             }
             let conversations = self.ask(&vault, question, 5, 1)?;
+            if self.recall {
+                let is_weak = conversations.iter().all(|hit| hit.flags.contains(&Flag::Weak));
+                scores.entry("declined").or_default().push(conversations.is_empty().into());
+                scores.entry("declined or weak").or_default().push(is_weak.into());
+            }
+            if self.unrelated.is_some() {
+                continue;
+            }
             let found = |wanted: &&String| sources(&conversations).any(|source| source.conversation == **wanted);
             let first =
                 sources(&conversations).take(1).any(|source| question.evidence_sessions.contains(&source.conversation));
@@ -118,6 +133,12 @@ impl Quality {
         }
         Ok(found.items)
     }
+}
+
+fn haystacks(set: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = set.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
 }
 
 fn open(folder: &Path, now: Option<Timestamp>, cache: Option<&Arc<VectorCache>>) -> Result<Vault> {

@@ -77,13 +77,17 @@ pub(super) fn handoff(snapshot: &Snapshot<'_>, conversation: Conversation, ask: 
     builder.finish(ask.explain)
 }
 
+fn reopening(told: &Told) -> Option<String> {
+    let folder = told.digest.folder.as_deref().map(|folder| format!(", from {}", quoted(folder))).unwrap_or_default();
+    Some(format!("- To reopen it in {}{folder}: {}\n", name(&told.conversation.tool), reopening_words(told)?))
+}
+
 /// The id came from a file, so it goes into a command only if it is one plain word.
-fn reopening(Told { conversation, digest }: &Told) -> Option<String> {
+pub(super) fn reopening_words(Told { conversation, .. }: &Told) -> Option<String> {
     let id = &conversation.source;
     let is_plain = id.starts_with(char::is_alphanumeric)
         && id.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
     let program =
         Tool::named(&conversation.tool)?.program.as_ref().filter(|_| is_plain && conversation.parent.is_none())?;
-    let folder = digest.folder.as_deref().map(|folder| format!(", from {}", quoted(folder))).unwrap_or_default();
-    Some(format!("- To reopen it in {}{folder}: {} {id}\n", name(&conversation.tool), program.reopen.join(" ")))
+    Some(format!("{} {id}", program.reopen.join(" ")))
 }

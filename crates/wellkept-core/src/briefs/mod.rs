@@ -3,6 +3,7 @@
 //! `context`, `resume`, `handoff`, `recap`, `inject` and `delegation` choose what to offer. All of them offer it to the
 //! `builder`, which keeps the budget and the account of what was left out, and has `lines` write it.
 
+pub(crate) mod branches;
 pub(crate) mod brief;
 pub(crate) mod builder;
 mod context;

@@ -30,6 +30,11 @@ impl Caller {
             Ok(found)
         })
     }
+
+    /// How many there are, whatever the filter's limit.
+    pub fn count(&self, listing: Listing, filter: &Filter) -> Result<usize> {
+        self.read(filter, |snapshot| Ok(listed(snapshot, listing)?.len()))
+    }
 }
 
 fn listed(snapshot: &Snapshot<'_>, listing: Listing) -> Result<Vec<Citation>> {

@@ -1,29 +1,20 @@
-//! Small look-ups for the web pages' navigation: the projects, a turn's position, and a label for each citation.
+//! Small look-ups for the web pages: activity by day, a turn's position, and a label for each citation.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
+use jiff::civil::Date;
 
 use crate::{Caller, Citation, Filter, Item, Result};
 
 impl Caller {
-    /// The names of the projects that have conversations or notes, the most recently active first.
-    pub fn projects(&self, filter: &Filter) -> Result<Vec<String>> {
+    /// How many of the conversations asked for ended on each day. Subagents are not counted.
+    pub fn activity(&self, filter: &Filter) -> Result<BTreeMap<Date, usize>> {
         self.read(filter, |snapshot| {
-            let conversations = snapshot.conversations()?;
-            let spoken = conversations
-                .iter()
-                .filter_map(|found| Some((&snapshot.projects.get(&found.project?)?.name, found.last_active())));
-            let noted =
-                snapshot.entries()?.filter_map(|state| Some((&state.note.project.as_ref()?.name, state.first().at)));
-            let mut latest = BTreeMap::<&String, Timestamp>::new();
-            for (name, at) in spoken.chain(noted) {
-                latest.entry(name).and_modify(|known| *known = at.max(*known)).or_insert(at);
+            let mut days = BTreeMap::new();
+            for conversation in snapshot.conversations()?.iter().filter(|found| found.parent.is_none()) {
+                *days.entry(self.clock().zone().to_datetime(conversation.last_active()).date()).or_default() += 1;
             }
-            let mut names: Vec<_> = latest.keys().copied().collect();
-            names.sort_by_key(|name| Reverse(latest[name]));
-            Ok(snapshot.page(names).into_iter().cloned().collect())
+            Ok(days)
         })
     }
 

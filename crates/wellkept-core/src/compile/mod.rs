@@ -124,6 +124,15 @@ impl Caller {
 }
 
 impl Person {
+    /// How many conversations [`Caller::compile`] has yet to read.
+    pub fn unread_conversations(&self) -> Result<usize> {
+        let reader = Reader::of(matches!(Model::configured(self.files(), &|_| None), Ok(Some(_))));
+        self.read(&Filter::default(), |snapshot| {
+            let spaces = snapshot.access.spaces.iter().filter(|space| !space.retired);
+            spaces.map(|space| Ok(unread::unread(snapshot, space.id, &reader, None)?.len())).sum()
+        })
+    }
+
     /// Makes the space's conversations unread again, for whichever reader comes next. No words yield a note twice.
     pub fn compile_again(&self, space: &str) -> Result<()> {
         let plan = |snapshot: &Snapshot<'_>, batch: &mut Batch| {

@@ -26,7 +26,7 @@ impl NoteState {
         let live: Vec<&Event> = events.iter().filter(|event| !event.undone).collect();
         let mut last_departure = None;
         for &event in &live {
-            if event.is_arrival() {
+            if event.is_arrival() || entry.is_approved_elsewhere(event) {
                 if entry.may_arrive(event, &live) {
                     entry.arrive(event);
                 }
@@ -92,6 +92,14 @@ impl NoteState {
         {
             self.revise(event);
         }
+    }
+
+    /// The person can approve a proposal into another space than the one that it waited in.
+    fn is_approved_elsewhere(&self, event: &Event) -> bool {
+        matches!(event.step, Step::Accept { .. })
+            && !event.untrusted
+            && (&self.partition, self.decided) == (&Partition::Private, Standing::Proposed)
+            && event.record.is_some_and(|record| record != self.space)
     }
 
     /// Others can bring a note into a space only if it has left one that they could have had it in.

@@ -153,6 +153,30 @@ impl Space {
         Self { open_to_agents: false, model_allowed: None, agents_compile: false, audience: Audience::Internal, ..self }
     }
 
+    /// A few words for each way in which this charter differs from an earlier one.
+    pub(crate) fn changes_from(&self, old: &Self) -> Vec<&'static str> {
+        let is_public = self.audience == Audience::Public;
+        let has_consent = self.model_allowed.is_some();
+        let changes = [
+            (self.purpose != old.purpose, "a new purpose"),
+            (self.guidance != old.guidance, "new guidance"),
+            (self.audience != old.audience, if is_public { "made public" } else { "no longer public" }),
+            (self.open_to_agents && !old.open_to_agents, "opened to agents"),
+            (!self.open_to_agents && old.open_to_agents, "closed to agents"),
+            (self.limited_to != old.limited_to, "the projects that it is limited to"),
+            (self.routed != old.routed, "the projects that go to it"),
+            (self.retired != old.retired, if self.retired { "retired" } else { "brought back" }),
+            (
+                self.model_allowed != old.model_allowed,
+                if has_consent { "opened to a model" } else { "closed to models" },
+            ),
+            (self.agents_compile != old.agents_compile, "whether agents may compile it"),
+            (self.upkeep != old.upkeep, "its unattended work"),
+            (self.sharing != old.sharing, "how it is synced"),
+        ];
+        changes.into_iter().filter(|(differs, _)| *differs).map(|(_, words)| words).collect()
+    }
+
     /// The guidance or the purpose, if `motion` is about either.
     pub(crate) fn words_changed_by(&mut self, operation: &Operation) -> Option<&mut String> {
         match operation {

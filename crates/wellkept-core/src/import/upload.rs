@@ -13,7 +13,9 @@ use crate::vault::transaction::Batch;
 use crate::{Filter, Id, ImportFrom, Imported, Item, Person, Problem, Result};
 
 /// These are never documents, so what the importer has to say about them is the answer.
-const HISTORY_EXTENSIONS: [&str; 6] = ["zip", "json", "jsonl", "ndjson", "gz", "zst"];
+const HISTORY_EXTENSIONS: [&str; 5] = ["zip", "jsonl", "ndjson", "gz", "zst"];
+/// Nor is a JSON file of an account export, whose name begins so.
+const EXPORT_NAMES: [&str; 2] = ["conversations", "manifest"];
 
 /// Where a file was put down.
 #[derive(Clone, Copy, Debug)]
@@ -50,7 +52,9 @@ impl Person {
             }
         };
         let extension = copy.extension().unwrap_or_default().to_ascii_lowercase();
-        let is_history = HISTORY_EXTENSIONS.iter().any(|known| extension == *known);
+        let name = copy.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let is_history = HISTORY_EXTENSIONS.iter().any(|known| extension == *known)
+            || extension == "json" && EXPORT_NAMES.iter().any(|start| name.starts_with(start));
         match self.import(ImportFrom::Paths(&[copy.to_owned()]), space.as_deref(), progress) {
             Ok(imported) if !imported.failed || imported.turns > 0 => return Ok(Uploaded::History(imported)),
             outcome if is_history => return Ok(Uploaded::Refused(outcome?.problems)),

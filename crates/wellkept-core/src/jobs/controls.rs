@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::domain::space::{Space, Upkeep};
 use crate::job_log::{self, JobLog};
+use crate::llm::{Keys, Model};
 use crate::store::settings::ModelSettings;
 use crate::vault::snapshot::Snapshot;
 use crate::vault::transaction::Batch;
@@ -26,7 +27,28 @@ pub struct Spending {
     pub days: BTreeMap<Date, u64>,
 }
 
+/// Whether a space's words may go to the model that is configured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Consent {
+    Given,
+    /// None was given, or it was for another model.
+    Missing,
+    /// The model runs on this machine.
+    NotNeeded,
+}
+
 impl Person {
+    /// `None` if no model is configured.
+    pub fn consent(&self, space: &str, keys: Keys<'_>) -> Result<Option<Consent>> {
+        let allowed =
+            self.read(&Filter::default(), |snapshot| Ok(snapshot.access.space_named(space)?.model_allowed.clone()))?;
+        Ok(Model::configured(self.files(), keys)?.map(|model| match () {
+            () if model.is_local().unwrap_or(false) => Consent::NotNeeded,
+            () if allowed == Some(model.settings.destination()) => Consent::Given,
+            () => Consent::Missing,
+        }))
+    }
+
     /// Sets when unattended work runs in the space.
     pub fn set_upkeep(&self, space: &str, upkeep: Upkeep) -> Result<()> {
         if upkeep.waiting_notes == 0 || !(1..=16).contains(&upkeep.at_once) {

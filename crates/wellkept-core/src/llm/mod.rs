@@ -113,7 +113,7 @@ impl Model {
 
     /// Whether the model runs on this machine. A loopback address does not prove it, since Ollama relays its cloud
     /// models through the same port.
-    fn is_local(&self) -> Result<bool, Failure> {
+    pub(crate) fn is_local(&self) -> Result<bool, Failure> {
         let ModelSettings { name, .. } = &self.settings;
         if !self.settings.is_loopback() || [":cloud", "-cloud"].iter().any(|end| name.to_lowercase().ends_with(end)) {
             return Ok(false);

@@ -4,6 +4,7 @@
 //! limit or a route names the very project that the person wrote, and an excluded project is joined to nothing.
 
 mod evidence;
+mod folders;
 pub(crate) mod former_worktree;
 pub(crate) mod joining;
 pub(crate) mod listing;

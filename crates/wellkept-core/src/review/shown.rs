@@ -29,5 +29,5 @@ pub(super) fn was_shown(snapshot: &Snapshot<'_>, citation: Citation) -> Result<b
 }
 
 pub(super) fn changed_since_shown(id: Id) -> Error {
-    Error::refused(format!("{id} has changed since it was shown to you. Read it again with `kept show {id}`."))
+    Error::Refused(crate::Refusal::ChangedSinceShown(id))
 }

@@ -16,6 +16,8 @@ const WITH_MEANING: [f32; 2] = [0.355, 0.55];
 const BY_WORDS: [f32; 2] = [0.13, f32::INFINITY];
 /// The share of the question that a row holds itself. Beside meaning, it takes more to count.
 const HELD: [f32; 2] = [0.25, 0.45];
+/// The same with every word worth as much, since in a small vault rarity says little.
+const COUNTED: [f32; 2] = [0.33, f32::INFINITY];
 const HELD_AGAINST_MEANING: [f32; 2] = [0.5, 0.8];
 
 impl Ranking<'_> {
@@ -27,7 +29,9 @@ impl Ranking<'_> {
         };
         let (how_well, is_tools) = (candidate.how_well, candidate.mark.voice() == Voice::Tool);
         let has_only_a_date = how_well.date > 0.0 && !self.question.terms.iter().any(|asked| asked.is_whole_word());
-        if self.sieve.quoted.is_some() || has_only_a_date {
+        // A name that most notes have is worth little for ranking them, but all of them bear on its owner.
+        let is_note_on_it = candidate.holds_name && candidate.mark.voice() == Voice::Note;
+        if self.sieve.quoted.is_some() || has_only_a_date || is_note_on_it {
             return Confidence::Good;
         }
         match self.meaning.map(|meaning| meaning.cosine(candidate.row)) {
@@ -36,7 +40,9 @@ impl Ranking<'_> {
             Some(None) if is_tools => grade(candidate.held, HELD_AGAINST_MEANING),
             // Words alone cannot tell that what somebody said, or what was said on a day, is beside the point.
             _ if candidate.merit.named_speaker + how_well.date > 0.0 => grade(candidate.held, [0.0, HELD[1]]),
-            _ => grade(how_well.words + how_well.words_in_stretch, BY_WORDS).max(grade(candidate.held, HELD)),
+            _ => grade(how_well.words + how_well.words_in_stretch, BY_WORDS)
+                .max(grade(candidate.held, HELD))
+                .max(grade(f32::from(candidate.terms) / self.question.terms.len() as f32, COUNTED)),
         }
     }
 }

@@ -99,7 +99,10 @@ impl<'a> Hits<'a> {
         let matches = Matches::of(&item.text, &self.ranking.clues.all, &mut self.analyser);
         item.highlights = matches.highlights();
         if self.manner.is_to_read() {
-            item.excerpt(matches.window(&item.text, fallback));
+            let window = matches.window(&item.text, fallback);
+            item.marks = item.highlights.iter().filter(|bytes| window.contains(&bytes.start)).cloned().collect();
+            item.marks.extend(item.marks.is_empty().then_some(window.start..window.start));
+            item.excerpt(window);
         }
         item.flags.extend(candidate.is_weak.then_some(Flag::Weak));
         item.score = Some(candidate.score());

@@ -86,6 +86,13 @@ impl Question {
         self.terms.iter().any(|asked| asked.term == term)
     }
 
+    /// Whether the word is written as a name is. The first of a sentence has a capital anyway.
+    pub(super) fn names(&self, word: &str) -> bool {
+        word.starts_with(char::is_uppercase)
+            && self.text.contains(char::is_lowercase)
+            && !(self.is_sentence && self.text.trim_start().starts_with(word))
+    }
+
     /// Empty if something follows it, such as a space or a quotation mark, since then it is finished.
     pub(super) fn last_word(&self) -> &str {
         let last = tokens(&self.text).into_iter().rfind(|token| !token.is_part);

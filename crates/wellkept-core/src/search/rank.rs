@@ -32,10 +32,12 @@ pub(super) struct Candidate {
     pub mark: RowSummary,
     /// The share of the question that it holds itself.
     pub held: f32,
+    /// How many of the question's terms that is.
+    pub terms: u8,
+    /// One of them is written as a name.
+    pub holds_name: bool,
     pub is_weak: bool,
     stretch: usize,
-    /// How many of the question's terms it holds itself.
-    terms: u8,
 }
 
 impl Candidate {
@@ -127,6 +129,7 @@ impl Ranking<'_> {
                     how_well,
                     merit: Merit::default(),
                     held: 0.0,
+                    holds_name: false,
                     is_weak: false,
                     terms: 0,
                 });
@@ -142,7 +145,7 @@ impl Ranking<'_> {
         places: &FxHashMap<u32, usize>,
         candidates: &mut [Candidate],
     ) {
-        let mut own = vec![0.0; candidates.len()];
+        let (mut own, is_named) = (vec![0.0; candidates.len()], self.question.names(&clue.word));
         for posting in postings {
             let place = places[&posting.row];
             own[place] = strength(self.scope, *posting, candidates[place].mark);
@@ -155,6 +158,7 @@ impl Ranking<'_> {
             let candidate = &mut candidates[place];
             candidate.terms += 1;
             candidate.held += clue.share;
+            candidate.holds_name |= is_named;
             candidate.how_well.own_words += clue.worth(own[place]);
             candidate.how_well.new_words += if is_new { clue.share * candidate.mark.voice().weight() } else { 0.0 };
         }

@@ -30,8 +30,8 @@ impl Match {
             ("words in the stretch", 3.0 * self.words_in_stretch),
             ("words close together in the stretch", 1.1 * self.together_in_stretch),
             ("near the date asked", 2.6 * self.date),
-            ("meaning", 2.2 * self.meaning),
-            ("meaning of what it follows", 0.5 * self.meaning_before),
+            ("meaning", 2.0 * self.meaning),
+            ("meaning of what it follows", 0.35 * self.meaning_before),
             ("best meaning in the stretch", 2.6 * self.meaning_in_stretch),
             ("reranker", 6.0 * self.reranked),
         ]
@@ -72,15 +72,15 @@ pub(super) struct Merit {
 impl Merit {
     fn parts(&self) -> [(&'static str, f32); 15] {
         [
-            ("said by the one named", 1.0 + 0.27 * self.named_speaker),
-            ("early in the sitting", 1.0 + 0.3 * self.opening),
-            ("substantial", 1.0 + 0.24 * self.substance),
-            ("first-hand", 1.0 + 0.17 * self.personal),
+            ("said by the one named", 1.0 + 0.33 * self.named_speaker),
+            ("early in the sitting", 1.0 + 0.29 * self.opening),
+            ("substantial", 1.0 + 0.33 * self.substance),
+            ("first-hand", 1.0 + 0.11 * self.personal),
             ("about the one who asks", 1.0 + 0.16 * self.about_asker),
             ("answers a question", 1.0 + 0.05 * self.answers),
-            ("says when", 1.0 + 0.28 * self.says_when),
+            ("says when", 1.0 + 0.22 * self.says_when),
             ("says how much", 1.0 + 0.13 * self.says_how_much),
-            ("said by the assistant, as asked", 1.0 + 0.27 * self.by_addressee),
+            ("said by the assistant, as asked", 1.0 + 0.22 * self.by_addressee),
             ("accepted", 1.0 + 0.5 * self.accepted),
             ("on the current branch", 1.0 + 0.15 * self.on_branch),
             ("on an abandoned branch", 1.0 - 0.2 * self.abandoned),

@@ -27,7 +27,7 @@ pub struct SubjectEntry {
 }
 
 impl Caller {
-    /// The subjects that have a page or are in the glossary.
+    /// The subjects that have a page or are in the glossary. Of a project, those that have notes of it.
     pub fn subjects(&self, filter: &Filter) -> Result<Vec<SubjectEntry>> {
         self.read(filter, |snapshot| {
             let mut entries = Vec::new();
@@ -39,6 +39,10 @@ impl Caller {
                 let unused: Vec<_> = unused.map(Subject::without_notes).collect();
                 // Its notes may have gone to a space that others cannot read.
                 subjects.extend(unused.into_iter().filter(|_| self.is_person()));
+                if filter.project.is_some() {
+                    subjects.iter_mut().for_each(|subject| subject.notes.retain(|state| snapshot.in_scope(state)));
+                    subjects.retain(|subject| !subject.notes.is_empty());
+                }
                 entries.extend(subjects.into_iter().map(|subject| SubjectEntry {
                     reference: subject.reference(),
                     space: space.name.clone(),

@@ -41,6 +41,8 @@ pub struct Filter {
     pub file: Option<String>,
     /// Only the conversations that were on this branch.
     pub branch: Option<String>,
+    /// Of conversations, only this one.
+    pub conversation: Option<Id>,
     /// With superseded, revoked and rejected notes.
     pub all: bool,
     pub offset: usize,

@@ -34,6 +34,9 @@ pub struct Item {
     /// The bytes of `text` that matched or were cited.
     #[serde(skip)]
     pub highlights: Vec<Range<usize>>,
+    /// Of a hit, where the matches in its excerpt stand in the whole text. With none, an empty range where that begins.
+    #[serde(skip)]
+    pub marks: Vec<Range<usize>>,
     /// The cited words, when the citation names only part of `text`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
@@ -322,6 +325,7 @@ impl Item {
             text,
             whole_length: None,
             highlights: Vec::new(),
+            marks: Vec::new(),
             quote: None,
             origin: None,
             via: None,

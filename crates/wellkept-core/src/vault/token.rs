@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::access::check_grantable;
+use super::access::{admits, check_grantable};
 use super::snapshot::Snapshot;
 use super::{Caller, Filter, Person, Vault};
 use crate::domain::note::slug;
@@ -129,6 +129,12 @@ impl Person {
             Ok(rights)
         };
         Ok((self.write(plan, |snapshot, rights| Ok(describe(snapshot, rights)))?, secret))
+    }
+
+    /// Whether a token that names the space reaches it, as the space is now.
+    pub fn admits_token(&self, space: &str, is_public: bool) -> Result<bool> {
+        let actor = if is_public { Actor::Outsider } else { Actor::Agent(String::new()) };
+        self.read(&Filter::default(), |snapshot| Ok(admits(snapshot.access.space_named(space)?, &actor, None)))
     }
 
     /// In order of name.

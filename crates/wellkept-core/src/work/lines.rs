@@ -78,6 +78,14 @@ impl<'a> Lines<'a> {
         Ok(self.lines)
     }
 
+    /// The last exchange, and what is left.
+    pub(crate) fn in_short(&mut self) -> Result<()> {
+        self.last_words()?;
+        self.tasks_left()?;
+        self.checks()?;
+        self.pull_request()
+    }
+
     pub(crate) fn finish(self) -> Vec<DigestLine> {
         self.lines
     }

@@ -4,6 +4,7 @@
 
 pub(crate) mod around;
 pub(crate) mod events;
+pub(crate) mod files;
 pub(crate) mod lines;
 pub(crate) mod merges;
 pub(crate) mod why;

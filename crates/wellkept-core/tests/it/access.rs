@@ -240,7 +240,8 @@ fn an_agent_cannot_add_to_a_closed_conversation_or_test_guesses_at_it() {
         .unwrap();
     world.send(&world.person(), Some("diary"), &turn("a", "right"));
     world.send(&world.person(), Some("client"), &turn("b", "right"));
-    assert!(world.show(guess.id).note.unwrap().awaited_quote.is_some());
+    let as_told = world.agent().show(&guess.id.to_string(), &Filter::default()).unwrap().item.note.unwrap();
+    assert!(as_told.awaited_quote.is_some() && as_told.cites.is_empty());
     let answers = [turn("a", "right"), turn("b", "wrong")].map(|turn| world.send(&world.agent(), None, &turn));
     assert_eq!(answers.map(|imported| (imported.turns, imported.failed)), [(1, false); 2]);
     assert_eq!(world.search("wrong")[0].space, "personal");

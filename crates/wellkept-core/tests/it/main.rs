@@ -4,6 +4,7 @@ mod access;
 mod bookmarks;
 mod boundaries;
 mod briefs;
+mod chat_apps;
 mod clocks;
 mod coming_back;
 mod compiling;

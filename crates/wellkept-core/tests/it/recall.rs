@@ -154,7 +154,7 @@ fn meaning_stays_within_access_and_filters() {
     assert_eq!(person.recall(&Query::new("supplier", later)).unwrap().items.len(), 0);
     person.change_space("personal", &with(|space: &mut SpaceSettings| space.open_to_agents = Some(false))).unwrap();
     let found = recall(&world.vault().with_encoder("toy", toy).agent("helper", None), "supplier");
-    assert_eq!((found.items.len(), found.notices.len()), (0, 0));
+    assert_eq!((found.items.len(), found.notices), (0, vec!["Nothing that is kept bears on this.".to_owned()]));
 }
 
 #[test]
@@ -204,4 +204,37 @@ fn a_note_that_names_no_subject_joins_the_one_that_it_is_close_to() {
     embed(&person);
     assert_eq!(sizes(), [("Kesteven".to_owned(), 3)]);
     assert!(world.show("subject:kesteven").text.contains("a late supplier"));
+}
+
+#[test]
+fn a_name_that_every_note_has_still_bears() {
+    let world = World::new();
+    for words in ["Halton like gold rims.", "Halton get no credit.", "Halton collect on Mondays."] {
+        world.note(words, |_| {});
+    }
+    let flags = |question| {
+        let query =
+            with(|query: &mut Query| (query.text, query.types) = (String::from(question), vec![ItemType::Note]));
+        world.person().recall(&query).unwrap().items.into_iter().map(|item| item.flags).collect::<Vec<_>>()
+    };
+    assert_eq!(flags("draft a letter to Halton"), [[]; 3]);
+    assert_eq!(flags("draft a letter to halton"), [[Flag::Weak]; 3]);
+}
+
+#[test]
+fn recall_and_briefs_say_when_nothing_bears() {
+    let world = World::new();
+    world.note("The supplier is closed on bank holidays.", |_| {});
+    world.note("The dog needs a walk at noon.", |_| {});
+    let (person, _) = with_toy(&world);
+    embed(&person);
+    for caller in [&person, &world.person()] {
+        let found = recall(caller, "do you sell bicycles");
+        assert!(found.items.is_empty() && found.notices.iter().any(|it| it.starts_with("Nothing that is kept bears")));
+        let brief = caller.context(&Ask::new("do you sell bicycles", Filter::default())).unwrap();
+        assert!(brief.items.is_empty() && brief.notices.iter().any(|it| it.starts_with("Nothing that is kept bears")));
+    }
+    assert!(recall(&person, "a stroll with the spaniel").items[0].flags.is_empty());
+    let weak = recall(&world.person(), "can my dog have bicycles or scooters");
+    assert!(weak.items[0].flags == [Flag::Weak] && weak.notices.iter().any(|it| it.contains("may not answer")));
 }

@@ -1,5 +1,6 @@
 //! `kept --help` in groups, and the completions and manual pages that are generated from the same definitions.
 
+use std::ffi::OsString;
 use std::io;
 
 use anyhow::Result;
@@ -8,8 +9,11 @@ use clap::error::{ContextKind, ContextValue};
 use crate::render::failure::Usage;
 
 const GROUPS: [(&str, &[&str]); 7] = [
-    ("Every day", &["setup", "import", "search", "remember", "review", "resume", "why", "handoff", "recap", "serve"]),
-    ("Finding and reading", &["recall", "context", "show", "list", "trace", "log", "due"]),
+    (
+        "Every day",
+        &["setup", "import", "search", "show", "remember", "review", "resume", "why", "handoff", "recap", "serve"],
+    ),
+    ("Finding and reading", &["recall", "context", "list", "trace", "log", "due"]),
     ("Deciding and correcting", &["approve", "reject", "revoke", "reaffirm", "reword", "undo", "rollback", "forget"]),
     (
         "Adding and organising",
@@ -63,8 +67,15 @@ pub(crate) fn with_better_guess(mut error: clap::Error) -> clap::Error {
     error
 }
 
-/// The command line, with its commands listed by group. The last group takes any that no other names.
-pub(crate) fn grouped(command: clap::Command) -> clap::Command {
+/// What the parser says of the same arguments once its help is laid out.
+pub(crate) fn in_place_of(error: clap::Error, command: clap::Command, arguments: &[OsString]) -> clap::Error {
+    let all = matches!(arguments, [_, help, all] if (help == "help" || help == "--help") && all == "--all");
+    let arguments = if all { &arguments[..2] } else { arguments };
+    grouped(command, all).try_get_matches_from(arguments).err().unwrap_or(error)
+}
+
+/// The command line, with the everyday commands listed, or `all` by group. The last group takes any that no other names.
+fn grouped(command: clap::Command, all: bool) -> clap::Command {
     let heading = *command.get_styles().get_header();
     let place = |name: &str| {
         let places = GROUPS
@@ -75,6 +86,7 @@ pub(crate) fn grouped(command: clap::Command) -> clap::Command {
     };
     let mut commands: Vec<_> = command.get_subcommands().collect();
     commands.sort_by_key(|command| place(command.get_name()));
+    commands.retain(|command| all || place(command.get_name()).0 == 0);
     let mut listing = String::new();
     for group in commands.chunk_by(|a, b| place(a.get_name()).0 == place(b.get_name()).0) {
         listing += &format!("{heading}{}:{heading:#}\n", GROUPS[place(group[0].get_name()).0].0);
@@ -84,6 +96,9 @@ pub(crate) fn grouped(command: clap::Command) -> clap::Command {
                 .map(|command| format!("  {:<12}  {}\n", command.get_name(), command.get_about().unwrap_or_default())),
         );
         listing.push('\n');
+    }
+    if !all {
+        listing += "`kept help --all` lists every command, and `kept help COMMAND` explains one.\n\n";
     }
     let template = format!(
         "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{listing}{heading}Options:{heading:#}\n{{options}}{{after-help}}"
@@ -122,7 +137,7 @@ impl Man {
     pub(crate) fn run(self, mut kept: clap::Command) -> Result<()> {
         let Some(folder) = self.into else {
             kept.build();
-            let unknown = |name| Usage(format!("there is no command {name:?}. `kept --help` lists them"));
+            let unknown = |name| Usage(format!("there is no command {name:?}. `kept help --all` lists them"));
             let page =
                 self.command.map_or(Ok(&kept), |name| kept.find_subcommand(&name).ok_or_else(|| unknown(name)))?;
             return Ok(clap_mangen::Man::new(page.clone())

@@ -40,27 +40,27 @@ use crate::session::Session;
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
-    /// Seal your tools' conversations as evidence
+    /// Import your tools' conversations, or an export of chats
     Import(import::Import),
-    /// Find turns and notes by their words
+    /// Search conversations, notes and documents by words
     Search(search::Search),
-    /// Find by words and by meaning, with what is connected
+    /// Search by meaning too, with related notes
     Recall(search::Recall),
-    /// Keep a note; from an agent, propose one
+    /// Save a note (from an agent, propose one)
     Remember(Box<remember::Remember>),
-    /// Decide on proposals and flagged notes, one key each
+    /// Approve or reject proposed notes, one key each
     Review(review::Review),
-    /// Take up a project, file, thread or plan where it was left
+    /// Show where the work stopped, and what was decided
     Resume(briefs::Resume),
     /// Find the conversation behind a line, a file or a commit
     Why(work::Why),
-    /// Give another tool all that it needs to carry on a conversation
+    /// Carry on a conversation in another tool
     Handoff(work::Handoff),
-    /// Say what was done, by project and branch
+    /// Summarise what was done, by project and branch
     Recap(work::Recap),
-    /// Compose the brief for a piece of work
+    /// Gather a short, cited brief for a task
     Context(briefs::Context),
-    /// Keep documents whole
+    /// Add files or folders as documents
     Add(add::Add),
     /// Open an id or a citation
     Show(read::Show),
@@ -72,37 +72,37 @@ pub(crate) enum Command {
     Reject(decide::Reject),
     /// End notes that no longer hold
     Revoke(decide::Revoke),
-    /// Let flagged notes stand
+    /// Confirm that flagged notes still hold
     Reaffirm(decide::Reaffirm),
     /// Change a note's wording
     Reword(decide::Reword),
-    /// Relate one thing to another
+    /// Link a note to another note, or to its source
     Link(operations::Link),
     /// Close a thread, plan or intent, with its outcome; or tick a step
     Close(operations::Close),
     /// Set an alternative aside until a condition arrives
     Park(later::Park),
-    /// End a parked branch
+    /// Close something that was parked
     Unpark(later::Unpark),
-    /// List what is to come back, and what is due
+    /// List reminders, and which are due
     Due(later::Due),
-    /// Write a brief for another agent, and grant it that ground alone
+    /// Brief another agent, and let it read only what the task needs
     Delegate(Box<delegate::Delegate>),
     /// Write accepted instructions and practices as an AGENTS.md section or a skill
     ExportRules(export_rules::ExportRules),
-    /// Set how readily a note enters a brief
+    /// Keep a note out of briefs, or bring it back
     Attention(operations::SetAttention),
     /// Say what a document is for, or where it stands
     Companion(operations::Companion),
-    /// Show what something rests on, what it affects, and its receipts
+    /// Show a note's sources, what depends on it, and its history
     Trace(history::Trace),
-    /// Read the ledger as sentences
+    /// Show the history of changes
     Log(history::Log),
     /// Reverse a decision
     Undo(history::Undo),
     /// Take back all that came from one conversation, document or agent
     Rollback(history::Rollback),
-    /// Destroy something for good, after a preview
+    /// Delete something for good, after a preview
     Forget(forget::Forget),
     /// Create, describe, change or retire a space
     #[command(subcommand, after_help = space::EXAMPLES)]
@@ -117,18 +117,18 @@ pub(crate) enum Command {
     Move(space::Move),
     /// Propose notes from conversations that have not been read yet
     Compile(compile::Compile),
-    /// Put a space in order: write its pages, and propose tidying
+    /// Write summary pages from the notes, and propose tidying
     Sleep(sleep::Sleep),
-    /// Show the language model and what it has cost, or open a space to it
+    /// Choose a language model, or see what it has cost
     Model(model::Model),
-    /// Say what is kept
+    /// Count what is kept and indexed
     #[command(after_help = "Example:\n  kept status")]
     Status,
-    /// Check every chain, seal and quote
+    /// Check the vault for damage
     Verify(upkeep::Verify),
     /// Share a space's notes and documents through a git remote
     Sync(sync::Sync),
-    /// Bring the word index and the vectors up to date
+    /// Update the search index, and fetch the model for recall
     Index(index::Index),
     /// Create, list or revoke tokens for the HTTP API
     #[command(subcommand, after_help = token::EXAMPLES)]

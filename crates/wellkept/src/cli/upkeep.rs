@@ -28,7 +28,7 @@ pub(crate) fn overview(session: &Session) -> Result<()> {
             0 => "kept search WORDS   find what was said or decided",
             _ => "kept review         decide on what is waiting",
         };
-        format!("{}\n\nNext: {next}\n      kept --help         see every command", totals(&status))
+        format!("{}\n\nNext: {next}\n      kept --help         see the everyday commands", totals(&status))
     })
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use axum::http::StatusCode;
-use wellkept_core::Error;
+use wellkept_core::{Error, Missing};
 
 use super::next_step;
 
@@ -42,7 +42,10 @@ pub(crate) fn for_agent(error: &anyhow::Error) -> String {
 
 /// For the owner's pages.
 pub(crate) fn for_page(error: &anyhow::Error) -> String {
-    with_next_step(error, next_step::on_page)
+    match error.downcast_ref() {
+        Some(Error::NotFound(Missing::Reference(_))) => "that is not kept, or was forgotten. Try a search.".to_owned(),
+        _ => with_next_step(error, next_step::on_page),
+    }
 }
 
 /// A failure as a token's holder is told it. The vault's own troubles name its files, which are for the owner's eyes.

@@ -8,7 +8,7 @@ mod note;
 mod passes;
 mod review;
 pub(crate) mod terminal;
-mod work;
+pub(crate) mod work;
 
 use console::style;
 use jiff::Timestamp;

@@ -10,7 +10,12 @@ pub(super) fn on_page(error: &Error) -> Option<String> {
         Error::NotFound(Missing::Reference(_)) | Error::Invalid(Mistake::NotAReference(_)) => "Try a search.",
         Error::NotFound(Missing::Space(_)) => "See them all under Spaces.",
         Error::NotFound(Missing::Heading { .. }) => "The document's page lists its headings.",
-        Error::NotFound(Missing::Token(_)) => "Reload the page to see those that there are.",
+        Error::NotFound(Missing::Token(_) | Missing::Project(_)) => "Reload the page to see those that there are.",
+        Error::Invalid(Mistake::VaultIsNoHistory(_) | Mistake::ExportIsNoBackup(_)) => "Choose another file.",
+        Error::Refused(Refusal::Misread { .. }) => "Open its conversation, and select the words again.",
+        Error::Refused(Refusal::WouldTakeOwn { .. }) => "Forget it from its own page, which shows all that would go.",
+        Error::Refused(Refusal::UndoBarred { .. }) => "Undo it on the note's own page.",
+        Error::Cache(_) => "Re-index the words under Admin.",
         Error::Invalid(Mistake::NotANote(_) | Mistake::NotADocument(_)) => "Find one in the library.",
         Error::Invalid(Mistake::NotMovable(_)) => "Drop a document's file on the other space, and forget it here.",
         Error::Invalid(Mistake::NoteTooLong) | Error::Refused(Refusal::CharterTooLong) => {
@@ -31,6 +36,7 @@ pub(super) fn on_page(error: &Error) -> Option<String> {
             | Refusal::NotAProposal { .. }
             | Refusal::NotInForce { .. }
             | Refusal::NotFlagged(_)
+            | Refusal::NotParked { .. }
             | Refusal::NotWaiting(_)
             | Refusal::ClosedAlready(_)
             | Refusal::NothingToUndo

@@ -24,12 +24,7 @@ pub(super) fn added(item: &Item) -> String {
 impl Renderer {
     pub(crate) fn why(&self, why: &Why) -> String {
         let mut text: String = why.commits.iter().map(|commit| self.commit(commit)).collect();
-        text += match why.certainty {
-            Certainty::Sure => "Sure: a conversation wrote this.\n",
-            Certainty::Likely => "Likely: no edit has these very lines, but this conversation worked there then.\n",
-            Certainty::Possible => "A guess: this conversation was going on when it was committed.\n",
-            _ => "",
-        };
+        text.extend(certainty(why).map(|sentence| format!("{sentence}\n")));
         for turns in why.items.chunk_by(|a, b| a.conversation.is_some() && a.conversation == b.conversation) {
             text += "\n";
             text += &match turns[0].conversation {
@@ -67,6 +62,20 @@ impl Renderer {
     }
 }
 
+pub(crate) fn certainty(why: &Why) -> Option<&'static str> {
+    match why.certainty {
+        Certainty::Sure => Some("Sure: a conversation wrote this."),
+        Certainty::Likely => Some("Likely: no edit has these very lines, but this conversation worked there then."),
+        Certainty::Possible => Some("A guess: this conversation was going on when it was committed."),
+        _ => None,
+    }
+}
+
+pub(crate) fn part_played(turn: &Item) -> String {
+    let is_plan = turn.part == Some(Part::Asked) && turn.origin == Some(Origin::Agent);
+    if is_plan { "planned".to_owned() } else { turn.part.unwrap_or(Part::Touched).to_string() }
+}
+
 fn part(turn: &Item) -> String {
     let edited: Vec<String> = turn
         .work
@@ -74,9 +83,7 @@ fn part(turn: &Item) -> String {
         .iter()
         .filter_map(|deed| if let Deed::Edit { path, .. } = deed { Some(inline(path)) } else { None })
         .collect();
-    let is_plan = turn.part == Some(Part::Asked) && turn.origin == Some(Origin::Agent);
-    let label =
-        style(if is_plan { "planned".to_owned() } else { turn.part.unwrap_or(Part::Touched).to_string() }).cyan();
+    let label = style(part_played(turn)).cyan();
     match edited.is_empty() {
         true => format!("{label} · {} · {}\n{}", inline(&super::who(turn)), turn.citation, body(turn)),
         false => format!("{label} · {} · {}\n", edited.join(", "), turn.citation),

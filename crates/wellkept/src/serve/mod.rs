@@ -67,7 +67,7 @@ impl Serve {
         let url = format!("http://{address}/?token={key}");
         let (vault, places) = (session.vault.clone().for_serving(), session.places()?);
         let api = http::router(&vault, self.rate, mcp::over_http::router());
-        let pages = web::router(&vault, places.clone(), key);
+        let pages = web::router(&vault, places.clone(), key, address);
         announce(session, &url, other.as_ref().map(TcpListener::local_addr).transpose()?)?;
         if self.open && open_browser(&url).is_err() {
             session.notices(&["No browser could be started. Open the link yourself."]);

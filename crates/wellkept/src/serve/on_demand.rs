@@ -65,7 +65,7 @@ impl OnDemand {
             Ok(()) => "Your memory has opened in another tab. You can close this one.",
             Err(_) => "No browser could be started. Set a default browser, and follow the link again.",
         };
-        let pages = web::router(&self.vault, self.places.clone(), key).route(&door, get(open));
+        let pages = web::router(&self.vault, self.places.clone(), key, address).route(&door, get(open));
         let routes =
             checked(pages.merge(http::router(&self.vault, USUAL_RATE, mcp::over_http::router())), Hosts::Loopback);
         let runtime = runtime()?;

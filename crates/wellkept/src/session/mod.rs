@@ -3,7 +3,7 @@
 //! The library reads no environment and prints nothing, so all that it needs of either passes through here.
 
 pub(crate) mod background;
-mod download;
+pub(crate) mod download;
 pub(crate) mod files;
 pub(crate) mod log;
 pub(crate) mod model;

@@ -1,20 +1,25 @@
 //! One request from the owner's browser, and what a page may answer.
 
 use std::collections::VecDeque;
-use std::ops::Deref;
+use std::net::SocketAddr;
+use std::ops::{Deref, Range};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use maud::Markup;
+use maud::{Markup, html};
 use wellkept_core::api::{Channel, Moment, Narrowing, Request};
 use wellkept_core::sitting::{Decided, Sitting};
-use wellkept_core::{Filter, Forgetting, Person, Places, Seen};
+use wellkept_core::{Filter, Forgetting, Person, Places, Seen, Vault};
 
 use super::fields::Fields;
 
 /// What the pages share. The vault is read afresh for each request.
 pub(super) struct App {
+    pub vault: Vault,
     pub person: Person,
+    pub address: SocketAddr,
+    pub started_in: Option<PathBuf>,
     pub places: Places,
     /// The latest previews of forgetting, by ticket, so that what is destroyed is what was shown.
     pub previews: Mutex<VecDeque<(String, Forgetting)>>,
@@ -22,6 +27,8 @@ pub(super) struct App {
     pub sittings: Mutex<VecDeque<OpenSitting>>,
     /// How far the import of a dropped file has come.
     pub progress: Mutex<String>,
+    /// How the last change ended, and the path of the page that is to say so, once.
+    pub outcome: Mutex<Option<(String, Markup)>>,
 }
 
 /// A sitting, and the ticket by which its tab's address names it.
@@ -53,6 +60,8 @@ pub(super) enum Reply {
     /// For the script to put into a page.
     Part(Markup),
     Go(String),
+    /// Goes to a page, which says how a change ended.
+    Done(String, Markup),
 }
 
 impl Reply {
@@ -67,9 +76,8 @@ impl Reply {
         self
     }
 
-    /// Goes to `url`, where the layout says what was done.
     pub(super) fn done(url: &str, what: &str) -> Result<Self> {
-        Ok(Self::Go(format!("{url}{}done={what}", if url.contains('?') { '&' } else { '?' })))
+        Ok(Self::Done(url.to_owned(), html! { p.done role="status" { (what) } }))
     }
 }
 
@@ -93,9 +101,23 @@ impl Visit {
         Ok(filter)
     }
 
+    /// The owner in the project's checkout, if one is known, so that git can be asked.
+    pub(super) fn in_project(&self, project: &str) -> Result<Person> {
+        Ok(self.app.vault.person(self.app.started_in.as_deref()).working_in(project)?)
+    }
+
     /// The owner, for a change that is refused if the form is out of date.
     pub(super) fn as_seen(&self) -> Result<Person> {
         Ok(self.having_seen(&[self.fields.get("seen").unwrap_or_default().parse::<Seen>()?]))
+    }
+
+    /// The bytes of `text` that the link to a hit asks to have marked, written as `3-9.12-20`.
+    pub(super) fn marks(&self, text: &str) -> Vec<Range<usize>> {
+        let range = |written: &str| {
+            let (start, end) = written.split_once('-')?;
+            Some(start.parse().ok()?..end.parse().ok()?).filter(|range| text.get(range.clone()).is_some())
+        };
+        self.fields.get("marks").unwrap_or_default().split('.').filter_map(range).collect()
     }
 
     /// The time that the owner is looking from, which links carry along.

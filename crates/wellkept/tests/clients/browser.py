@@ -1,4 +1,4 @@
-"""Drives the web app in headless Chromium, and goes through a morning: browser.py SCENARIO OWNER_LINK SEARCH_PATH."""
+"""Drives the web app in a headless browser, and goes through a morning: browser.py SCENARIO OWNER_LINK SEARCH_PATH."""
 
 import os
 import re
@@ -100,16 +100,16 @@ def search_down_to_the_quote(page: Page) -> None:
 
 
 def keep_a_selection(page: Page) -> None:
-    """The selection begins after a letter of two bytes and crosses emphasis."""
+    """The selection begins after a letter of two bytes."""
     page.evaluate(
         """() => {
-            const runs = document.querySelectorAll("#cited [data-from]");
-            getSelection().setBaseAndExtent(runs[0].firstChild, 5, runs[2].firstChild, 4);
+            const words = document.querySelector("#cited [data-from]").firstChild;
+            getSelection().setBaseAndExtent(words, 5, words, 27);
         }"""
     )
     page.get_by_role("link", name="Keep as a note").click()
     expect(page.locator("blockquote")).to_have_text("crème: **Brindle** pay")
-    expect(page.get_by_role("textbox", name="One claim")).to_have_value("crème: Brindle pay")
+    expect(page.get_by_role("textbox", name="One claim")).to_have_value("crème: **Brindle** pay")
     page.get_by_role("textbox", name="One claim").fill("Our customer takes coffee")
     page.get_by_role("button", name="Keep it").click()
     expect(page.get_by_role("status")).to_have_text("Kept.")
@@ -154,12 +154,16 @@ def run(scenarios: dict[str, Any]) -> None:
     """Opens the owner's link, and goes through the scenario that the command line names."""
     scenario, link, search_path = sys.argv[1:]
     os.environ["PATH"] = search_path
-    chromium = shutil.which("chromium")
-    assert chromium, "chromium is not on PATH"
+    name = os.environ.get("BROWSER", "chromium")
+    program = shutil.which(name)
+    assert program, f"{name} is not on PATH"
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        # Chromium refuses to start its sandbox as root.
-        browser = playwright.chromium.launch(executable_path=chromium, chromium_sandbox=os.geteuid() != 0)
+        if name == "chromium":
+            # It refuses to start its sandbox as root.
+            browser = playwright.chromium.launch(executable_path=program, chromium_sandbox=os.geteuid() != 0)
+        else:
+            browser = playwright.firefox.launch(executable_path=program, channel="moz-firefox")
         page = browser.new_context().new_page()
         page.context.set_default_timeout(PATIENCE_MS)
         faults: list[str] = []

@@ -114,7 +114,7 @@ def another_server_is_sent_nothing(page: Page) -> None:
     visit(tab, "/?token=an-old-link")
     visit(tab, "/search?q=%22batch+39%22")
     tab.locator("#results a.turn").click()
-    expect(tab.locator("#cited")).to_be_in_viewport()
+    expect(tab.locator("#marked")).to_be_in_viewport()
 
     assert page.context.browser and not page.context.cookies()
     stranger = page.context.browser.new_page()
@@ -139,7 +139,8 @@ def a_preview_is_what_an_agent_gets(page: Page) -> None:
 def a_space_can_have_any_name(page: Page) -> None:
     for name in ("Café", "日本語の資料"):
         visit(page, "/spaces")
-        page.get_by_label("What is it for?").fill(name)
+        page.get_by_label("Its name").fill(name)
+        page.get_by_label("What is it for?").fill("Everything about it")
         page.get_by_role("button", name="Create the space").click()
         expect(page.get_by_role("heading", level=1)).to_have_text(name.lower())
         for tab in ("Guidance", "Access", "Sleep"):

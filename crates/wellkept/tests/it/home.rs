@@ -17,6 +17,15 @@ pub(crate) fn feed(command: &mut Command, input: &str) -> Output {
     child.wait_with_output().unwrap()
 }
 
+/// Lets the command download models, into a folder that outlives the test.
+pub(crate) fn with_hub(command: &mut Command) -> &mut Command {
+    let reaches_the_hub = |name: &str| {
+        ["HF_", "SSL_"].iter().any(|start| name.starts_with(start)) || name.to_uppercase().ends_with("_PROXY")
+    };
+    let variables = std::env::vars().filter(|(name, _)| reaches_the_hub(name));
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")).envs(variables)
+}
+
 pub(crate) fn text(bytes: &[u8]) -> String {
     String::from_utf8(bytes.to_vec()).unwrap()
 }
@@ -57,8 +66,13 @@ impl Home {
 
     /// Runs a script from `tests/clients` with the Python that .ci/slow-tests sets up.
     pub(crate) fn python(&self, script: &str, arguments: &[&str]) -> Output {
+        feed(self.script(script).args(arguments), "")
+    }
+
+    pub(crate) fn script(&self, script: &str) -> Command {
         let mut python = self.program(concat!(env!("CARGO_MANIFEST_DIR"), "/../../target/tools/python/bin/python"));
-        feed(python.arg(format!("{}/tests/clients/{script}", env!("CARGO_MANIFEST_DIR"))).args(arguments), "")
+        python.arg(format!("{}/tests/clients/{script}", env!("CARGO_MANIFEST_DIR")));
+        python
     }
 
     /// What a command that must succeed prints.
@@ -77,6 +91,24 @@ impl Home {
         let output = feed(&mut self.command(arguments), "");
         assert!(!output.status.success(), "kept {arguments:?} succeeded");
         (output.status.code().unwrap(), text(&output.stderr))
+    }
+
+    /// As the README's `examples/try.sh` leaves it, with the repository in `billing`.
+    #[cfg(unix)]
+    pub(crate) fn with_example() -> Self {
+        let (home, script) = (Self::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/try.sh"));
+        let output = feed(&mut home.shell(&format!("source '{script}' \"$HOME\"")), "");
+        assert!(output.status.success(), "{}", text(&output.stderr));
+        home
+    }
+
+    /// A line for bash, with `kept` on the search path.
+    #[cfg(unix)]
+    pub(crate) fn shell(&self, line: &str) -> Command {
+        let ours = std::path::Path::new(env!("CARGO_BIN_EXE_kept")).parent().unwrap().display();
+        let mut bash = self.program("bash");
+        bash.env("PATH", format!("{ours}:{}", std::env::var("PATH").unwrap())).args(["-c", line]);
+        bash
     }
 
     /// Imports the example history from the repository.

@@ -341,7 +341,7 @@ fn a_title_is_kept_wherever_and_whenever_it_comes() {
 #[test]
 fn the_output_of_every_command_is_known_as_recalled() {
     let home = Home::new();
-    let help = home.run(&["--help"]);
+    let help = home.run(&["help", "--all"]);
     let listed = help.lines().take_while(|line| *line != "Options:");
     let verbs = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     let run = |verb| {

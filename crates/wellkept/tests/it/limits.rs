@@ -1,4 +1,4 @@
-//! The limits in docs/limits.md, from just below and just past, under caps that stop only a runaway.
+//! The limits in docs/reference/limits.md, from just below and just past, under caps that stop only a runaway.
 
 use std::fs::File;
 

@@ -2,6 +2,7 @@
 
 mod api;
 mod briefs;
+mod chat_apps;
 mod connections;
 mod documents;
 mod durability;

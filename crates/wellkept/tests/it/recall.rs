@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::home::{Home, feed, text};
+use crate::home::{Home, feed, text, with_hub};
 
 const TURNS: &str = r#"{"conversation": "a", "role": "user", "at": "2026-03-09T10:00:00Z", "text": "Kesteven missed the delivery window on the 14th."}
 {"conversation": "b", "role": "user", "at": "2026-03-09T11:00:00Z", "text": "The staging database needs a larger disk."}
@@ -80,15 +80,7 @@ fn a_model_setting_that_is_wrong_is_named() {
 fn the_real_model_finds_a_paraphrase() {
     let (home, cache) = (home_with_turns(), Path::new(env!("CARGO_TARGET_TMPDIR")));
     let json = |arguments: &[&str]| {
-        let reaches_the_hub = |name: &str| {
-            ["HF_", "SSL_"].iter().any(|start| name.starts_with(start)) || name.to_uppercase().ends_with("_PROXY")
-        };
-        let mut command = home.command(arguments);
-        command
-            .arg("--json")
-            .env("XDG_CACHE_HOME", cache)
-            .envs(std::env::vars().filter(|(name, _)| reaches_the_hub(name)));
-        serde_json::from_slice::<Value>(&feed(&mut command, "").stdout).unwrap()
+        serde_json::from_slice::<Value>(&feed(with_hub(home.command(arguments).arg("--json")), "").stdout).unwrap()
     };
     assert_eq!(json(&["index", "--reranker"])["embedded"], 3);
     for (question, flag) in [("the supplier who was late in March", "--explain"), ("late shipment", "--rerank")] {

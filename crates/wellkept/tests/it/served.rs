@@ -50,6 +50,8 @@ impl Served {
     pub(crate) fn start(home: &Home, flags: &[&str]) -> Self {
         let mut command =
             home.command(&[&["--json", "serve", "--port", "0", "--listen", "127.0.0.1:0"], flags].concat());
+        // The example's repository, if there is one.
+        command.current_dir(Some(home.path("billing")).filter(|folder| folder.is_dir()).unwrap_or(home.path("")));
         let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let line: Value = serde_json::from_str(&line).unwrap();

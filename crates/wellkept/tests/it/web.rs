@@ -1,13 +1,23 @@
 //! The owner's pages: who gets in, and what they show.
 
 mod browser;
+mod truth;
 
 use crate::home::Home;
 use crate::served::{Served, request};
 
 const HOSTILE: &str = "<script>alert(1)</script><img src=x> ![i](https://example.com/i.png) [a](javascript:alert(1))";
-const WRITES: [&str; 8] =
-    ["/review", "/new", "/show/n-0", "/forget/n-0", "/spaces", "/spaces/personal", "/admin", "/import"];
+const WRITES: [&str; 9] = [
+    "/review",
+    "/new",
+    "/show/n-0",
+    "/forget/n-0",
+    "/spaces",
+    "/spaces/personal",
+    "/admin",
+    "/import",
+    "/projects/p-0",
+];
 
 /// Fills every place that takes words with markup, and returns the address of every page.
 fn furnish(home: &Home) -> Vec<String> {
@@ -21,12 +31,14 @@ fn furnish(home: &Home) -> Vec<String> {
     home.run(&["space", "change", "personal", "--purpose", HOSTILE, "--guidance", HOSTILE]);
     home.run(&["sleep"]);
     home.run(&["resume"]);
+    let first = |arguments: &[&str]| home.json(arguments)["items"][0]["id"].as_str().unwrap().to_owned();
+    let (conversation, project) = (first(&["list", "conversations"]), first(&["project", "list"]));
     let fixed = "/ /review /review/count /search /search?q=ovens /search?q=ovens&by=meaning&part=1 /new /spaces /brief \
         /brief?purpose=ovens /import /import/progress /spaces/personal?page=index.md";
     let tabs = [
         ("library", "notes conversations documents proposals"),
         ("spaces/personal", "files guidance access index sleep"),
-        ("admin", "indexes sleep spending given ledger"),
+        ("admin", "indexes sleep model given ledger"),
     ];
     let tabs = tabs.iter().flat_map(|(page, tabs)| tabs.split(' ').map(move |tab| format!("/{page}?tab={tab}")));
     let things = [&note, &turn, &document].map(|id| ["/show/", "/forget/", "/link/"].map(|page| format!("{page}{id}")));
@@ -35,7 +47,13 @@ fn furnish(home: &Home) -> Vec<String> {
         .map(str::to_owned)
         .chain(tabs)
         .chain(things.concat())
-        .chain([format!("/new?cite={turn}")])
+        .chain([
+            format!("/new?cite={turn}"),
+            format!("/show/{conversation}?q=ovens"),
+            format!("/handoff/{conversation}"),
+        ])
+        .chain(["recap", "branches", "folders"].map(|tab| format!("/projects/{project}?tab={tab}")))
+        .chain(["/file?project=shop&path=%3Cscript%3E".to_owned(), "/library?q=ovens".to_owned()])
         .collect()
 }
 
@@ -157,6 +175,46 @@ fn a_long_conversation_is_paged_and_opens_at_the_cited_turn() {
 }
 
 #[test]
+fn a_files_page_shows_nothing_outside_its_project() {
+    let home = Home::new();
+    home.converse("chat", &["Hello"]);
+    let secret = home.write("secret.txt", "quokka");
+    let served = Served::start(&home, &[]);
+    for path in [secret.to_str().unwrap(), "../secret.txt", "secret.txt"] {
+        let query = serde_urlencoded::to_string([("project", "shop"), ("path", path)]).unwrap();
+        assert!(!served.get(&format!("/file?{query}")).text.contains("quokka"), "{path}");
+    }
+}
+
+#[test]
+fn the_library_counts_and_filters_and_a_refusal_names_no_id() {
+    let home = Home::new();
+    let note = home.note_id(&["Flour is dear"]);
+    home.note_id(&["Order flour", "--kind", "thread"]);
+    home.note_id(&["Rye is slow"]);
+    let served = Served::start(&home, &[]);
+    for (query, total) in [("", "3 notes"), ("kind=thread", "1 note<"), ("q=flo", "2 notes")] {
+        assert!(served.page(&format!("/library?{query}")).contains(total), "{query}");
+    }
+    let path = format!("/show/{note}");
+    let refusal = served.post(&path, &format!("act=approve&seen={}", served.seen(&path)[0])).text;
+    assert!(refusal.contains("“Flour is dear”</a> is accepted") && !refusal.contains("kept undo"), "{refusal}");
+}
+
+#[test]
+fn consent_is_shown_for_the_model_that_is_configured_and_the_ledger_says_what_changed() {
+    let home = Home::new();
+    home.run(&["model", "use", "claude"]);
+    let served = Served::start(&home, &[]);
+    let is_ticked = || served.page("/spaces/personal?tab=sleep").contains("name=\"allow_model\" checked");
+    assert!(is_ticked());
+    home.write("vault/kept.toml", "format = 2\n[model]\nprovider = \"codex\"\n");
+    assert!(!is_ticked());
+    home.run(&["space", "change", "personal", "--agents", "closed", "--guidance", "Be brief"]);
+    assert!(served.page("/admin?tab=ledger").contains("changed the space personal: new guidance, closed to agents"));
+}
+
+#[test]
 fn a_subjects_reference_leads_to_its_page() {
     let home = Home::new();
     home.run(&["remember", "Halton Ceramics pay late."]);
@@ -172,7 +230,7 @@ fn a_note_can_be_corrected_in_every_way() {
     let [note, other] =
         [["Order flour", "--kind", "thread"], ["Flour is dear", "--kind", "fact"]].map(|words| home.note_id(&words));
     let (served, path) = (Served::start(&home, &[]), format!("/show/{note}"));
-    served.submit("/spaces", "purpose=My+work&audience=internal");
+    served.submit("/spaces", "name=work&purpose=My+work&audience=internal");
     let changes = [
         ("act=reword&text=Order+rye+flour", "Order rye flour"),
         (&format!("act=link&relation=depends-on&target={other}"), "Flour is dear"),
@@ -231,7 +289,7 @@ fn a_space_and_the_machinery_can_be_set() {
     let tab = |name: &str| format!("{space}?tab={name}");
     assert!(served.fill_in(&tab("guidance"), "act=guidance&purpose=Mine&guidance=Be+brief").contains("Be brief"));
     assert!(served.fill_in(&tab("sleep"), "act=upkeep&waiting_notes=7").contains("value=\"7\""));
-    assert!(served.submit("/admin", "act=sleep&space=personal").contains("<td>Sleep"));
+    assert!(served.submit("/admin", "act=sleep&space=personal&from=sleep").contains("Sleep in personal: done"));
     assert!(served.submit("/admin", "act=pause").contains("Resume embedding"));
     for act in ["resume", "rebuild", "redo", "resume-sleep&space=personal"] {
         served.submit("/admin", &format!("act={act}"));

@@ -134,7 +134,7 @@ impl Snapshot<'_> {
         Ok(self.catalog.conversations_under(WorkKey::Branch(&branch))?.into_iter().map(|(no, _)| no).collect())
     }
 
-    /// The numbers of the conversations with the filter's file and branch, if it names either.
+    /// The numbers of the conversations with the filter's file, branch and id, if it names any.
     pub(super) fn conversations_of_work(&self) -> Result<Option<HashSet<i64>>> {
         let mut numbers = None::<HashSet<i64>>;
         if let Some(file) = self.filter.file.as_deref().map(|file| self.path_in_project(file)) {
@@ -145,6 +145,10 @@ impl Snapshot<'_> {
             let on_it = self.catalog.conversations_under(WorkKey::Branch(branch.trim()))?.into_iter().map(|(no, _)| no);
             numbers =
                 Some(on_it.filter(|no| numbers.as_ref().is_none_or(|with_file| with_file.contains(no))).collect());
+        }
+        if let Some(id) = self.filter.conversation {
+            let own = self.conversation(id)?.map(|found| found.no).into_iter();
+            numbers = Some(own.filter(|no| numbers.as_ref().is_none_or(|others| others.contains(no))).collect());
         }
         Ok(numbers)
     }

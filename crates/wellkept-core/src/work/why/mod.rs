@@ -14,6 +14,7 @@ use serde::Serialize;
 
 use self::authors::{Author, Line};
 use self::target::Target;
+pub(super) use self::target::project_path;
 use super::merges::Merges;
 use crate::domain::project::worktree::source_text;
 use crate::domain::vocabulary;
@@ -82,7 +83,7 @@ impl Caller {
     }
 }
 
-fn text_of(snapshot: &Snapshot<'_>, path: &str) -> Option<String> {
+pub(super) fn text_of(snapshot: &Snapshot<'_>, path: &str) -> Option<String> {
     let top = snapshot.worktree().map(|worktree| &worktree.top).or(snapshot.caller.folder.as_ref())?;
     source_text(&top.join(path))
 }

@@ -35,9 +35,9 @@ impl Target {
                     "{typed:?} names no lines. Count them from 1, the first before the last."
                 )));
             }
-            return Ok(Self::Lines { path: within(snapshot, &found[1])?, first, last });
+            return Ok(Self::Lines { path: project_path(snapshot, &found[1])?, first, last });
         }
-        let path = within(snapshot, typed)?;
+        let path = project_path(snapshot, typed)?;
         if super::text_of(snapshot, &path).is_some() || !snapshot.edits_of(&path)?.is_empty() {
             return Ok(Self::File(path));
         }
@@ -52,7 +52,8 @@ impl Target {
     }
 }
 
-fn within(snapshot: &Snapshot<'_>, typed: &str) -> Result<String> {
+/// A path from the top of the project, which it may not leave.
+pub(in crate::work) fn project_path(snapshot: &Snapshot<'_>, typed: &str) -> Result<String> {
     let outside =
         || Error::invalid(format!("{typed:?} is outside this project. Ask from the repository that it is in."));
     Some(snapshot.path_in_project(typed)).filter(|path| !crate::domain::deed::is_absolute(path)).ok_or_else(outside)

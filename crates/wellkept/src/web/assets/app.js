@@ -1,8 +1,9 @@
-// Sending the key, forms, hotkeys, search as you type, keeping a selection, and dropped files.
+// Sending the key, forms, hotkeys, search as you type, copying, keeping a selection, and dropped files.
 
 const KEY_HEADER = "kept-key";
 const TYPING_PAUSE_MS = 120;
 const PROGRESS_MS = 500;
+const COPIED_MS = 1500;
 /** A click or a key that comes sooner than this after a page has appeared was meant for the page before. */
 const GLANCE_MS = 400;
 const FIELD = "textarea, select, input:not([type=hidden])";
@@ -44,7 +45,7 @@ function enter() {
   if (token) history.replaceState(null, "", location.pathname);
   if (token && !isLocked) localStorage.setItem(KEY_HEADER, token);
   if (!isLocked) return;
-  // Waiting here makes it part of loading the page, so the browser restores the scrolling and finds #cited as usual.
+  // Waiting here makes it part of loading the page, so the browser restores the scrolling and finds #marked as usual.
   const request = new XMLHttpRequest();
   request.open("GET", location.href, false);
   request.setRequestHeader(KEY_HEADER, ownerKey());
@@ -100,13 +101,13 @@ document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (!(form instanceof HTMLFormElement) || form.method !== "post") return;
   event.preventDefault();
-  if (find("[aria-busy]")) return;
+  if (find("[aria-busy]") || (form.dataset.confirm && !confirm(form.dataset.confirm))) return;
   const isLosing = findAll("[data-unsaved]").some((other) => other !== form);
   if (isLosing && !confirm("Another form on this page has changes that are not saved. Go on without them?")) return;
   form.ariaBusy = "true";
   const answer = await ask(form.action, { method: "POST", body: encode(new FormData(form, event.submitter)) });
   form.ariaBusy = null;
-  find(".failure[role]")?.remove();
+  find(".failure[role=alert]")?.remove();
   if (!answer.ok) return (form.matches(".inline") ? form.parentElement : form)?.append(failure(answer.text));
   replacePage(answer.text);
   const address = new URL(answer.movedTo ?? location.href);
@@ -158,10 +159,31 @@ document.addEventListener("input", async (event) => {
   await new Promise((resolve) => setTimeout(resolve, TYPING_PAUSE_MS));
   if (own !== question) return;
   const query = new URLSearchParams([...encode(new FormData(form))].filter(([, value]) => value));
-  const answer = await ask(`/search?${query}&part=results`);
+  const address = `${form.getAttribute("action")}?${query}`;
+  const answer = await ask(`${address}&part=results`);
   if (own !== question) return;
   find("#results")?.replaceChildren(...shown(answer));
-  history.replaceState(null, "", `/search?${query}`);
+  history.replaceState(null, "", address);
+  shownPath = location.pathname;
+});
+
+// The clipboard is handed a promise, since browsers let only the click itself write to it.
+document.addEventListener("click", async ({ target }) => {
+  if (!(target instanceof HTMLElement) || !target.matches("[data-copy], [data-copy-from]")) return;
+  const fetched = async () => {
+    const answer = await ask(target.dataset.copyFrom ?? "");
+    if (!answer.ok) throw new Error(failure(answer.text).textContent);
+    return parse(answer.text).body.textContent;
+  };
+  const text = Promise.resolve(target.dataset.copy ?? fetched());
+  const label = (target.dataset.label ??= target.textContent);
+  try {
+    await Promise.all([text, navigator.clipboard.write([new ClipboardItem({ "text/plain": text })])]);
+    target.textContent = "Copied";
+    setTimeout(() => (target.textContent = label), COPIED_MS);
+  } catch (error) {
+    target.parentElement?.append(failure(`Nothing was copied. ${error instanceof Error ? error.message : ""}`));
+  }
 });
 
 /** @param {string} text */
@@ -193,8 +215,8 @@ function covered(run, selected) {
 function citation(source, selected) {
   const runs = findAll("[data-from]", source).filter((run) => selected.intersectsNode(run));
   const parts = runs.map((run) => covered(run, selected)).filter((part) => part.from < part.to);
-  const [first, last, start] = [parts[0], parts.at(-1), Number(source.dataset.start ?? 0)];
-  return first && last ? [`${source.dataset.cite}:${start + first.from}-${start + last.to}`] : [];
+  const [first, last] = [parts[0], parts.at(-1)];
+  return first && last ? [`${source.dataset.cite}:${first.from}-${last.to}`] : [];
 }
 
 // Only words that are in sight are taken, and the offer says so when that is less, or more, than it may seem.
@@ -222,14 +244,35 @@ function covers(selected, element) {
   return selected.intersectsNode(element) && within.toString() !== "";
 }
 
+/** A panel for a file, which has a bar until it is told how that ended. @param {string} name */
+function panelFor(name) {
+  const [panel, bar, status] = [make("div", "panel"), document.createElement("progress"), make("div", "", "Waiting")];
+  bar.value = 0;
+  panel.append(make("strong", "", name), bar, status);
+  find("#uploads")?.append(panel);
+  /** @param {Iterable<Node>} outcome */
+  const end = (outcome) => {
+    const close = make("button", "", "Close");
+    close.onclick = () => panel.remove();
+    bar.remove();
+    status.replaceChildren(...outcome, close);
+    showTotal();
+  };
+  showTotal();
+  return { bar, status, end };
+}
+
+function showTotal() {
+  const [left, all] = [findAll("#uploads progress").length, findAll("#uploads > .panel").length];
+  find("#total")?.replaceChildren(left && all > 1 ? `${all - left} of ${all} files done. Keep this page open.` : "");
+}
+
 /**
  * Sends one file, showing first how much has gone and then how far the import has come.
- * @param {File} file @param {Record<string, string>} place
+ * @param {File} file @param {Record<string, string>} place @param {ReturnType<typeof panelFor>} panel
  */
-async function upload(file, place) {
-  const [panel, bar, status] = [make("div", "panel"), document.createElement("progress"), make("div", "")];
-  panel.append(make("strong", "", file.name), bar, status);
-  find("#uploads")?.append(panel);
+async function upload(file, place, { bar, status, end }) {
+  status.textContent = "";
   const request = new XMLHttpRequest();
   request.upload.onprogress = ({ loaded, total }) => {
     bar.value = loaded / total;
@@ -244,21 +287,24 @@ async function upload(file, place) {
   request.send(file);
   await new Promise((resolve) => (request.onloadend = resolve));
   clearInterval(watch);
-  bar.remove();
-  const close = make("button", "", "Close");
-  close.onclick = () => panel.remove();
-  status.replaceChildren(...shown({ ok: request.status === 200, text: request.responseText }), close);
+  end(shown({ ok: request.status === 200, text: request.responseText }));
 }
 
-/** Files go where the page is. @param {FileList | null | undefined} list */
-async function uploadAll(list) {
-  const files = [...(list ?? [])];
+/** Files are sent one at a time, also when more are dropped meanwhile. */
+let sending = Promise.resolve();
+
+/** Files go where the page is. @param {File[]} files */
+async function uploadAll(files) {
   const { space = "", exposure } = find("main")?.dataset ?? {};
   const chosen = /** @type {HTMLSelectElement | null} */ (find("#into select"))?.value;
   const place = { space: chosen ?? space, document: find("[data-document]")?.dataset.document ?? "" };
   const question = `The space ${space} is ${exposure}, so others can read what is kept in it. Keep this there?`;
   if (!files.length || (chosen === undefined && exposure && !confirm(question))) return;
-  for (const file of files) await upload(file, place);
+  for (const file of files) {
+    const panel = panelFor(file.name);
+    sending = sending.then(() => upload(file, place, panel));
+  }
+  await sending;
   if (chosen !== undefined) return;
   // The page may list or show what has just come in.
   const address = location.href;
@@ -266,13 +312,26 @@ async function uploadAll(list) {
   if (answer.ok && address === location.href && !find("[data-unsaved], .drawer[open]")) replacePage(answer.text);
 }
 
-document.addEventListener("change", ({ target }) => target instanceof HTMLInputElement && uploadAll(target.files));
+/** @param {DataTransfer} dropped */
+function uploadDropped(dropped) {
+  const folders = [...dropped.items].map((item) => item.webkitGetAsEntry()).filter((entry) => entry?.isDirectory);
+  const names = folders.map((folder) => folder?.name ?? "");
+  for (const name of names) panelFor(name).end([failure("This is a folder. Open it, and drop the files in it.")]);
+  uploadAll([...dropped.files].filter((file) => !names.includes(file.name)));
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (!(target instanceof HTMLInputElement) || !target.files) return;
+  uploadAll([...target.files]);
+  // Or choosing the same file again would be no change.
+  target.value = "";
+});
 for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
   document.addEventListener(type, (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     document.body.classList.toggle("dragging", type === "dragover");
-    if (type === "drop") uploadAll(event.dataTransfer.files);
+    if (type === "drop") uploadDropped(event.dataTransfer);
   });
 }
 

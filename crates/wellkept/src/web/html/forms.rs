@@ -36,7 +36,7 @@ pub(in crate::web) fn choice(name: &str, label: &str, words: &[impl ToString], c
             select name=(name) {
                 @for word in words.iter().map(ToString::to_string) {
                     option value=(word) selected[chosen == Some(&word)] {
-                        @if word.is_empty() { "Any" } @else if ["space", "project", "agent"].contains(&name) { (word) } @else {
+                        @if word.is_empty() { "Any" } @else if ["space", "agent", "provider"].contains(&name) { (word) } @else {
                             (capital(spoken(&word)))
                         }
                     }
@@ -54,6 +54,11 @@ pub(in crate::web) fn submit(act: &str, label: &str) -> Markup {
 /// A form that is only a button.
 pub(in crate::web) fn button(url: &str, act: &str, label: &str) -> Markup {
     html! { form.inline method="post" action=(url) { button name="act" value=(act) { (label) } } }
+}
+
+/// A line to paste elsewhere, with a button that copies it.
+pub(in crate::web) fn copyable(text: &str) -> Markup {
+    html! { .copyable { code { (text) } button type="button" data-copy=(text) { "Copy" } } }
 }
 
 /// A button that unfolds a form. Only one is open at a time.

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use wellkept_core::text::{counted, visible};
 use wellkept_core::{Attention, Citation, Flag, Item, ItemType, NoteFacts, Origin, Related, Standing, Via};
 
+use super::markdown::Source;
 use super::words::{capital, marked, spoken};
 use crate::web::visit::Visit;
 
@@ -50,6 +51,25 @@ pub(in crate::web) fn author(name: &str) -> &str {
     }
 }
 
+/// Assistants write Markdown, and so do the authors of such files. What a person types is shown as they typed it.
+pub(in crate::web) fn is_markdown(item: &Item) -> bool {
+    let path = item.path.as_deref().unwrap_or_default().to_lowercase();
+    match item.item_type {
+        ItemType::Turn => item.origin == Some(Origin::Agent) && !item.action,
+        ItemType::Passage | ItemType::Document => path.ends_with(".md") || path.ends_with(".markdown"),
+        _ => false,
+    }
+}
+
+/// An item's text in one run, with its highlights.
+pub(in crate::web) fn excerpt(item: &Item) -> Markup {
+    if is_markdown(item) {
+        Source::new(&item.text, &item.highlights).inline()
+    } else {
+        marked(&item.text, &item.highlights)
+    }
+}
+
 fn label(field: &str) -> String {
     capital(match field {
         "rationale" => "why".to_owned(),
@@ -73,18 +93,20 @@ impl Visit {
     pub(in crate::web) fn byline(&self, item: &Item) -> Markup {
         let facts = [
             Some(sort_of(item)),
+            item.place.map(|place| place.to_string()),
             item.source
                 .as_ref()
                 .map(|source| source.tool.clone())
                 .filter(|tool| !wellkept_core::Tool::is_any_program(tool)),
             item.project.clone(),
+            item.work.branch.clone().filter(|_| item.item_type == ItemType::Conversation),
             Some(&item.space)
                 .filter(|space| !["", "personal"].contains(&space.as_str()))
                 .map(|space| format!("in {space}")),
         ];
         html! {
             p.byline {
-                (badges(item))
+                @if item.standing != Standing::Evidence || !item.flags.is_empty() { (badges(item)) }
                 @for fact in facts.iter().flatten() { span.fact { (visible(fact)) } }
                 @if let Some(at) = item.at { span.fact { (self.date(at)) } }
             }
@@ -103,7 +125,7 @@ impl Visit {
         html! {
             a.words.(item.item_type) href=(self.address(&item)) {
                 @if !title.is_empty() { strong { (title) } }
-                @if item.item_type != ItemType::Conversation { (marked(&item.text, &item.highlights)) }
+                @if item.item_type != ItemType::Conversation || item.score.is_some() { span.text { (excerpt(&item)) } }
             }
             (self.operation(&item))
             (self.byline(&item))

@@ -4,7 +4,8 @@ use axum::http::StatusCode;
 use maud::{DOCTYPE, Markup, html};
 use wellkept_core::{Audience, SpaceFacts};
 
-use super::{query, words};
+use super::query;
+use crate::transport::lock;
 use crate::web::visit::Visit;
 
 const PLACES: [(&str, &str); 6] = [
@@ -16,30 +17,17 @@ const PLACES: [(&str, &str); 6] = [
     ("/admin", "Admin"),
 ];
 
-/// What a page may say was just done. The address only picks one, so that a link cannot put words on the page.
-const DONE: [(&str, &str); 9] = [
-    ("kept", "Kept."),
-    ("saved", "Saved."),
-    ("linked", "Linked."),
-    ("parked", "Parked. It comes back when its moment does."),
-    ("revoked", "Revoked."),
-    ("superseded", "This is now what holds. The old note stays in the history."),
-    ("undone", "Undone."),
-    ("indexed", "Indexed again. Meaning follows in the background."),
-    ("slept", "The pass has ended."),
-];
-
 pub(in crate::web) fn page(visit: &Visit, title: &str, space: Option<&SpaceFacts>, body: Markup) -> Markup {
-    let done = DONE.iter().find(|(name, _)| visit.fields.get("done") == Some(name));
-    let body = html! { @if let Some((_, words)) = done { p.done role="status" { (words) } } (body) };
+    let outcome = lock(&visit.app.outcome).take_if(|(path, _)| *path == visit.path);
+    let body = html! { @if let Some((_, outcome)) = outcome { (outcome) } (body) };
     document(title, framed(&visit.path, space, body))
 }
 
-pub(in crate::web) fn failure(status: StatusCode, message: &str) -> Markup {
+pub(in crate::web) fn failure(status: StatusCode, message: Markup) -> Markup {
     let title = if status == StatusCode::NOT_FOUND { "Nothing here" } else { "That did not work" };
     let body = html! {
         h1 { (title) }
-        p #failure .failure role="alert" { (words::message(message)) }
+        p #failure .failure role="alert" { (message) }
         p { a.button href="/" { "Back to today" } }
     };
     document(title, framed("", None, body))
@@ -88,7 +76,7 @@ fn framed(path: &str, space: Option<&SpaceFacts>, body: Markup) -> Markup {
         }
         main #main tabindex="-1" data-space=[name] data-exposure=[space.and_then(exposure)] { (body) }
         #keep hidden { span role="note" {} a.button.primary data-key="k" { "Keep as a note " kbd { "K" } } }
-        #uploads .uploads aria-live="polite" {}
+        #uploads .uploads aria-live="polite" { p #total {} }
     }
 }
 

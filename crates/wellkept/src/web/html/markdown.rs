@@ -1,31 +1,71 @@
 //! Renders stored Markdown so that it stays text: no markup of its own, no script link, no image.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use maud::{Markup, PreEscaped, html};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use wellkept_core::text::{is_invisible, visible};
 
-use super::words::pieces;
+use super::words::{marked, marked_within, pieces};
 
 pub(in crate::web) struct Source<'a> {
     pub text: &'a str,
     pub highlights: &'a [Range<usize>],
+    /// The bytes to show. The rest is still read, since a fence before them makes them code.
+    pub window: Range<usize>,
+    /// The first words from this byte on get the id at which a link lands.
+    pub landing: Cell<Option<usize>>,
     /// The app's own address for a relative link, if it has one.
     pub resolve: &'a dyn Fn(&str) -> Option<String>,
 }
 
 impl<'a> Source<'a> {
     pub(in crate::web) fn new(text: &'a str, highlights: &'a [Range<usize>]) -> Self {
-        Self { text, highlights, resolve: &|_| None }
+        Self { text, highlights, window: 0..text.len(), landing: Cell::new(None), resolve: &|_| None }
     }
 
+    /// Links land on the first highlight, or else at `otherwise`.
+    pub(in crate::web) fn landing(self, otherwise: usize) -> Self {
+        self.landing.set(Some(self.highlights.first().map_or(otherwise, |first| first.start)));
+        self
+    }
+
+    /// Verbatim if Markdown would hide all that is highlighted, as it does the address of a link.
     pub(in crate::web) fn render(&self) -> Markup {
-        let mut closers = Vec::new();
-        let events = self.events();
-        let mut page = String::new();
+        let (mut closers, mut page, landing) = (Vec::new(), String::new(), self.landing.get());
+        let events = self.events().filter(|(_, at)| at.start < self.window.end && self.window.start < at.end);
         pulldown_cmark::html::push_html(&mut page, events.map(|(event, at)| self.defuse(event, at, &mut closers)));
+        if self.hides_highlights(&page) {
+            self.landing.set(landing);
+            return self.verbatim();
+        }
         html! { .prose { (PreEscaped(page)) } }
+    }
+
+    /// The words of an excerpt as one run, without Markdown's marks.
+    pub(in crate::web) fn inline(&self) -> Markup {
+        let words = html! {
+            @for (event, at) in self.events() {
+                @match event {
+                    Event::Text(words) | Event::Code(words) | Event::Html(words) | Event::InlineHtml(words) => {
+                        @match self.locate(&words, at) {
+                            Some(at) => (marked_within(self.text, at, self.highlights)),
+                            None => (visible(&words)),
+                        }
+                    }
+                    Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Strikethrough) => {}
+                    Event::End(_) | Event::SoftBreak | Event::HardBreak | Event::Start(Tag::Item) => " ",
+                    _ => {}
+                }
+            }
+        };
+        if self.hides_highlights(&words.0) { marked(self.text, self.highlights) } else { words }
+    }
+
+    fn hides_highlights(&self, markup: &str) -> bool {
+        self.highlights.iter().any(|range| !range.is_empty() && self.window.contains(&range.start))
+            && !markup.contains("<mark>")
     }
 
     /// These bytes of the source as they read once rendered.
@@ -85,9 +125,14 @@ impl<'a> Source<'a> {
         edges.windows(2).map(|pair| pair[0]..pair[1]).filter(is_shown).collect()
     }
 
-    /// For what is not Markdown.
+    /// For code and for the output of programs.
     pub(in crate::web) fn verbatim(&self) -> Markup {
         html! { pre.verbatim { (self.run(self.text, 0..self.text.len())) } }
+    }
+
+    /// For prose that is not Markdown, as what a person types is not.
+    pub(in crate::web) fn typed(&self) -> Markup {
+        html! { .prose.typed { (self.run(self.text, 0..self.text.len())) } }
     }
 
     fn defuse(&self, event: Event<'a>, at: Range<usize>, closers: &mut Vec<&'static str>) -> Event<'a> {
@@ -128,16 +173,21 @@ impl<'a> Source<'a> {
     fn run(&self, words: &str, at: Range<usize>) -> Markup {
         let span = |words: &str, at: Range<usize>, is_marked: bool| {
             let words = visible(words);
+            let is_landing =
+                self.landing.get().is_some_and(|landing| landing < at.end) && self.landing.take().is_some();
             html! {
-                span data-from=(at.start) data-to=(at.end) { @if is_marked { mark { (words) } } @else { (words) } }
+                span id=[is_landing.then_some("marked")] data-from=(at.start) data-to=(at.end) {
+                    @if is_marked { mark { (words) } } @else { (words) }
+                }
             }
         };
         let Some(located) = self.locate(words, at.clone()) else {
             let is_marked = self.highlights.iter().any(|range| range.start < at.end && at.start < range.end);
             return span(words, at, is_marked);
         };
+        let shown = located.start.max(self.window.start)..located.end.min(self.window.end);
         html! {
-            @for (piece, is_marked) in pieces(located, self.highlights) {
+            @for (piece, is_marked) in pieces(shown.start..shown.end.max(shown.start), self.highlights) {
                 @for part in self.stretches(piece) {
                     (span(self.text.get(part.clone()).unwrap_or_default(), part, is_marked))
                 }
@@ -176,6 +226,22 @@ mod tests {
         let plain = |range| Source::new(text, &[]).plain(range);
         assert_eq!(plain(0..text.len()), "Terms\nPay net 45 & 2%\n2*3*4 in __init__.py\nsoon\n**x**");
         assert_eq!(plain(10..18), "ay net");
+    }
+
+    #[test]
+    fn a_window_inside_a_fence_is_code_and_an_excerpt_has_no_marks() {
+        let text = "Before\n\n```\none\n# two **x**\nthree\n```\n\nAfter";
+        let page = Source { window: 16..28, ..Source::new(text, &[]) }.render().into_string();
+        assert!(page.contains("<pre><code>") && page.contains("# two **x**"), "{page}");
+        assert!(!["Before", "one", "three", "After"].iter().any(|outside| page.contains(outside)), "{page}");
+        let excerpt = Source::new("## Plan\n- **Pay** `net`", std::slice::from_ref(&(12..15))).inline().into_string();
+        assert_eq!(excerpt.split_whitespace().collect::<Vec<_>>(), ["Plan", "<mark>Pay</mark>", "net"]);
+    }
+
+    #[test]
+    fn a_highlight_that_markdown_would_hide_is_shown_raw() {
+        let source = Source::new("See [this](https://example.com/quokka)", std::slice::from_ref(&(31..37)));
+        assert!(source.render().0.contains("<mark>quokka</mark>") && source.inline().0.contains("<mark>quokka</mark>"));
     }
 
     #[test]

@@ -16,6 +16,15 @@ pub(super) fn url(citation: impl Into<Citation>) -> String {
     format!("/show/{}", citation.into())
 }
 
+/// Opens a page at its marked words.
+pub(super) fn landing(url: &str) -> String {
+    format!("{url}#marked")
+}
+
+pub(super) fn file_url(project: &str, path: &str) -> String {
+    query("project", project).with("path", path).url("/file")
+}
+
 /// Where a form about `item` is sent, with what the person saw of it.
 pub(super) fn form_url(item: impl Into<Citation>, seen: Seen) -> String {
     query("seen", seen).url(&url(item))
@@ -46,6 +55,16 @@ pub(super) fn notices(notices: &[String]) -> Markup {
     }
 }
 
+/// Each cell has its heading with it, since on a phone the rows are stacked.
+pub(super) fn table<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [Markup; N]>) -> Markup {
+    html! {
+        table.stacking {
+            tr { @for heading in headings { th { (heading) } } }
+            @for row in rows { tr { @for (cell, heading) in row.iter().zip(headings) { td data-label=(heading) { (cell) } } } }
+        }
+    }
+}
+
 /// Links to the pages before and after the one of `size` that starts at `offset`.
 pub(super) fn pager(visit: &Visit, path: &str, offset: usize, size: usize, has_more: bool) -> Markup {
     let to = |offset: usize| visit.fields.with("offset", offset).url(path);
@@ -62,7 +81,7 @@ pub(super) fn pager(visit: &Visit, path: &str, offset: usize, size: usize, has_m
 /// Tabs that set the query's `tab`. The first is the default.
 pub(super) fn tabs<'a>(visit: &Visit, names: &[&'a str]) -> (&'a str, Markup) {
     let current = names.iter().find(|name| visit.fields.get("tab") == Some(name)).unwrap_or(&names[0]);
-    let kept = visit.fields.only(&["space", "project"]);
+    let kept = visit.fields.only(&["space", "project", "file"]);
     let bar = html! {
         nav.tabs aria-label="Sections" {
             @for name in names {

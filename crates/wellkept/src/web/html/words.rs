@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use wellkept_core::text::{shorten, visible};
 use wellkept_core::{Citation, Flag, Item, ItemType};
 
-use super::url;
+use super::{landing, url};
 use crate::web::visit::Visit;
 
 const NAME_LETTERS: usize = 90;
@@ -32,8 +32,12 @@ pub(in crate::web) fn name(item: &Item, letters: usize) -> String {
 
 /// Plain text, with these bytes of it marked.
 pub(in crate::web) fn marked(text: &str, highlights: &[Range<usize>]) -> Markup {
+    marked_within(text, 0..text.len(), highlights)
+}
+
+pub(super) fn marked_within(text: &str, bytes: Range<usize>, highlights: &[Range<usize>]) -> Markup {
     html! {
-        @for (part, is_marked) in pieces(0..text.len(), highlights) {
+        @for (part, is_marked) in pieces(bytes, highlights) {
             @let words = visible(text.get(part).unwrap_or_default());
             @if is_marked { mark { (words) } } @else { (words) }
         }
@@ -100,7 +104,12 @@ impl Visit {
     /// Opens the item, at the very words if it is evidence.
     pub(in crate::web) fn address(&self, item: &Item) -> String {
         match item.item_type {
-            ItemType::Turn | ItemType::Passage => self.moment().url(&url(item.citation)) + "#cited",
+            ItemType::Turn | ItemType::Passage => {
+                let marks: Vec<_> = item.marks.iter().map(|bytes| format!("{}-{}", bytes.start, bytes.end)).collect();
+                let fields =
+                    if marks.is_empty() { self.moment() } else { self.moment().with("marks", marks.join(".")) };
+                landing(&fields.url(&url(item.citation)))
+            }
             _ if item.flags.contains(&Flag::Outdated) => self.moment().url(&url(item.citation)),
             _ => self.moment().url(&url(item.id)),
         }
@@ -114,7 +123,7 @@ impl Visit {
         format!("{}, {}", self.day(at), self.clock().zone().to_datetime(at).strftime("%H:%M"))
     }
 
-    fn day(&self, at: Timestamp) -> String {
+    pub(in crate::web) fn day(&self, at: Timestamp) -> String {
         let (date, today) = (self.clock().zone().to_datetime(at).date(), self.clock().now().date());
         match date {
             _ if date == today => "today".to_owned(),

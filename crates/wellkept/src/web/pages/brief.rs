@@ -6,10 +6,10 @@ use anyhow::Result;
 use maud::{Markup, html};
 use wellkept_core::api::Context;
 use wellkept_core::text::{counted, visible};
-use wellkept_core::{Brief, BriefSection, Filter, Item, Standing};
+use wellkept_core::{Brief, BriefSection, Item, Standing};
 
 use super::conversation::digest;
-use super::spaces;
+use super::{project, spaces};
 use crate::web::html::items::{badges, voice};
 use crate::web::html::words::name;
 use crate::web::html::{empty, forms, notices};
@@ -65,7 +65,6 @@ fn line(visit: &Visit, item: &Item) -> Markup {
 
 pub(super) fn preview(visit: &Visit) -> Result<Reply> {
     let field = |name| visit.fields.get(name);
-    let projects = [vec![String::new()], visit.projects(&Filter::default())?].concat();
     // Agents differ only in their notebooks.
     let notebooks = spaces::all(visit)?.items.into_iter().filter_map(|space| space.charter?.notebook_of);
     let agents: Vec<String> = [String::new()].into_iter().chain(notebooks).collect();
@@ -75,7 +74,7 @@ pub(super) fn preview(visit: &Visit) -> Result<Reply> {
         form.filters action="/brief" {
             .wide { (forms::line("purpose", "The work at hand", field("purpose"))) }
             (forms::choice("for", "Depth", &["orient", "plan", "edit", "audit", "correct"], field("for")))
-            (forms::choice("project", "Project", &projects, field("project")))
+            (project::choice(visit)?)
             @if agents.len() > 1 { (forms::choice("agent", "Agent", &agents, field("agent"))) }
             (forms::input("number", "budget", "Tokens", field("budget").or(Some("2000"))))
             button.primary { "Compose" }

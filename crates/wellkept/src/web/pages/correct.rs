@@ -4,7 +4,7 @@ use anyhow::Result;
 use maud::{Markup, html};
 use wellkept_core::api::{Change, Channel, Condition, Park, Request};
 use wellkept_core::sitting::Undoable;
-use wellkept_core::{Filter, Item, NoteFacts, Query, Seen, Standing};
+use wellkept_core::{Filter, Item, Kind, NoteFacts, Query, Seen, Standing};
 
 use super::{spaces, supersede, unknown_act};
 use crate::web::html::forms::{choice, drawer, hidden, input, line, required, submit, text};
@@ -12,7 +12,8 @@ use crate::web::html::words::name;
 use crate::web::html::{empty, form_url, url};
 use crate::web::visit::{Reply, Visit};
 
-const ATTENTIONS: [&str; 4] = ["dormant", "released", "archived", "active"];
+const ATTENTIONS: [&str; 4] = ["active", "released", "dormant", "archived"];
+const FATES: [&str; 4] = ["integrated", "rejected", "superseded", "released"];
 const RELATIONS: [&str; 13] = [
     "depends-on",
     "supports",
@@ -54,7 +55,11 @@ pub(super) fn actions(visit: &Visit, item: &Item, note: &NoteFacts, seen: Seen) 
                     (edit)
                     (form("Supersede", Some("s"), "supersede", supersede::fields(visit, item, note.kind)?))
                     a.button href={ "/link/" (item.id) } { "Link" }
-                    @if note.kind.can_close() && note.closed.is_none() {
+                    @if note.kind == Kind::Branch && note.closed.is_none() {
+                        (form("Close", None, "unpark", html! {
+                            (choice("fate", "How did it end?", &FATES, None)) (line("reason", "Why? (optional)", None))
+                        }))
+                    } @else if note.kind.can_close() && note.closed.is_none() {
                         (form("Close", None, "close", required("outcome", "How did it end?")))
                     }
                     (form("Park", None, "park", html! {
@@ -63,7 +68,8 @@ pub(super) fn actions(visit: &Visit, item: &Item, note: &NoteFacts, seen: Seen) 
                         (input("date", "at", "Or on this day", None))
                     }))
                     (form("Attention", None, "attend", html! {
-                        (choice("attention", "How readily should it enter a brief?", &ATTENTIONS, None))
+                        (choice("attention", "How readily should it enter a brief?", &ATTENTIONS, Some(&note.attention.to_string())))
+                        p.aside { "Released: only when its subject comes up. Dormant: not until its words do. Archived: never." }
                         (input("text", "when", "If dormant, the words that bring it back", None))
                         (required("reason", "Why?"))
                     }))
@@ -90,32 +96,37 @@ pub(super) fn change(visit: &Visit) -> Result<Reply> {
     let make = |change: Change| change.run(&person, Channel::Local);
     let need = |name| fields.need(name).map(str::to_owned);
     let done = match fields.need("act")? {
-        "approve" => person.approve(&[subject]).map(|_| "kept"),
-        "replace" => person.replace_with(subject).map(|_| "superseded"),
-        "reject" => person.reject(&[subject], fields.get("reason")).map(|_| "saved"),
-        "reaffirm" => person.reaffirm(&[subject]).map(|_| "saved"),
-        "reword" => person.reword(subject, fields.need("text")?).map(|_| "saved"),
-        "revoke" => person.revoke(&[subject], fields.need("reason")?).map(|_| "revoked"),
-        "close" => make(Change::Close { note: subject.into(), outcome: need("outcome")? }).map(|_| "saved"),
+        "approve" => person.approve(&[subject]).map(|_| "Approved."),
+        "replace" => {
+            let new = person.replace_with(subject)?.items.remove(0);
+            return Reply::done(&url(new.id), &supersede::outcome(visit, &new));
+        }
+        "unpark" => person.unpark(subject, fields.need("fate")?.parse()?, fields.get("reason")).map(|_| "Closed."),
+        "reject" => person.reject(&[subject], fields.get("reason")).map(|_| "Rejected."),
+        "reaffirm" => person.reaffirm(&[subject]).map(|_| "Saved."),
+        "reword" => person.reword(subject, fields.need("text")?).map(|_| "Saved."),
+        "revoke" => person.revoke(&[subject], fields.need("reason")?).map(|_| "Revoked."),
+        "close" => make(Change::Close { note: subject.into(), outcome: need("outcome")? }).map(|_| "Saved."),
         "attend" => {
             let attention = fields.need("attention")?.parse()?;
             let until = Condition { when: fields.get("when").map(str::to_owned), ..Condition::default() };
-            make(Change::Attention { note: subject.into(), attention, reason: need("reason")?, until }).map(|_| "saved")
+            make(Change::Attention { note: subject.into(), attention, reason: need("reason")?, until })
+                .map(|_| "Saved.")
         }
-        "move" => person.relocate(subject, fields.need("space")?).map(|_| "saved"),
+        "move" => person.relocate(subject, fields.need("space")?).map(|_| "Saved."),
         "undo" => {
             let step = Undoable { note: fields.need("note")?.parse()?, receipt: fields.need("receipt")?.parse()? };
-            person.undo_steps(&[step]).map(|_| "undone")
+            person.undo_steps(&[step]).map(|_| "Undone.")
         }
         "link" => {
             let relation = fields.need("relation")?.parse()?;
             let why = fields.owned("why");
-            make(Change::Link { from: subject.into(), relation, to: need("target")?, why }).map(|_| "linked")
+            make(Change::Link { from: subject.into(), relation, to: need("target")?, why }).map(|_| "Linked.")
         }
         "accompany" => {
             let state = fields.get("state").map(str::parse).transpose()?;
             make(Change::Companion { document: subject.into(), purpose: fields.owned("purpose"), state })
-                .map(|_| "saved")
+                .map(|_| "Saved.")
         }
         "supersede" => return supersede::save(visit),
         "park" => return park(visit),
@@ -137,7 +148,7 @@ fn park(visit: &Visit) -> Result<Reply> {
         ..Park::default()
     };
     let person = visit.as_seen()?;
-    Reply::done(&url(request.run(&person, Channel::Local)?.item.id), "parked")
+    Reply::done(&url(request.run(&person, Channel::Local)?.item.id), "Parked. It comes back when its moment does.")
 }
 
 /// The other end is found by searching, so that nobody has to know an id.

@@ -1,27 +1,14 @@
-//! Draws what something rests on above it, and what it affects below.
+//! Draws what something rests on and what it affects, as two trees that hang from it.
 
 use anyhow::Result;
 use maud::{Markup, html};
-use wellkept_core::{Id, Item, Trace, Traced};
+use wellkept_core::{Citation, Item, Relation, Trace, Traced};
 
 use crate::web::html::words::{capital, name, spoken};
 use crate::web::visit::Visit;
 
-/// On each side; any node opens its own graph.
+/// In each tree; any node opens its own graph.
 const MOST_NODES: usize = 16;
-const WIDTH: usize = 172;
-const HEIGHT: usize = 78;
-const STEP_ACROSS: usize = WIDTH + 14;
-const STEP_DOWN: usize = HEIGHT + 38;
-
-struct Node<'a> {
-    item: &'a Item,
-    /// `None` for the thing that is traced.
-    traced: Option<&'a Traced>,
-    is_ground: bool,
-    row: usize,
-    x: usize,
-}
 
 pub(super) fn trace(visit: &Visit, item: &Item) -> Result<Trace> {
     let mut filter = visit.moment_filter()?;
@@ -30,62 +17,71 @@ pub(super) fn trace(visit: &Visit, item: &Item) -> Result<Trace> {
 }
 
 pub(super) fn draw(visit: &Visit, trace: &Trace) -> Markup {
-    let nodes = lay_out(trace);
-    let width = nodes.iter().map(|node| node.x + WIDTH).max().unwrap_or(0);
-    let height = nodes.iter().map(|node| node.row * STEP_DOWN + HEIGHT).max().unwrap_or(0);
+    let own = &trace.item;
+    let relations = own.note.iter().flat_map(|note| &note.relations);
+    let replaced = relations.filter(|it| it.relation == Relation::Supersedes && it.from.id() == own.id);
+    let replaced: Vec<Citation> = replaced.map(|related| related.to).collect();
+    let sketches = |citations: &[Citation]| visit.sketches(citations).unwrap_or_default();
+    let (earlier, later) = (sketches(&replaced), sketches(own.successor.filter(|_| own.note.is_some()).as_slice()));
     html! {
-        @if nodes.len() > 1 {
+        @if trace.rests_on.len() + trace.affects.len() + earlier.len() + later.len() > 0 {
             h2.label { "What it rests on, and what it affects" }
             .graph {
-                svg width=(width) height=(height) role="group" aria-label="Its grounds above, and what it affects below"
-                    {
-                    @for edge in nodes.iter().filter_map(|node| edge(node, &nodes)) { path d=(edge) {} }
-                    @for node in &nodes { (card(visit, node)) }
+                .node.centre { small { "This " (own.item_type) } span { (name(own, 110)) } }
+                ul {
+                    @for item in &later { li { (node(visit, "replaced by", item)) } }
+                    @for item in &earlier { li { (node(visit, "replaces", item)) } }
+                    (branches(visit, &trace.rests_on, as_ground))
+                    (branches(visit, &trace.affects, as_dependant))
                 }
             }
-            @for notice in trace.notices.iter().filter(|notice| notice.contains("tree goes on")).take(1) {
-                p.aside { (visit.sentence(notice.split_inclusive('.').next().unwrap_or_default())) }
+            @if trace.notices.iter().any(|notice| notice.contains("tree goes on")) {
+                p.aside { "There is more. Open any of these to go on from there." }
             }
         }
     }
 }
 
-/// A row for each depth, centred. A trace comes depth first, so edges do not cross.
-fn lay_out(trace: &Trace) -> Vec<Node<'_>> {
-    let middle = trace.rests_on.iter().map(|traced| traced.depth).max().unwrap_or(0);
-    let grounds = trace.rests_on.iter().map(|traced| (Some(traced), true, middle - traced.depth));
-    let affected = trace.affects.iter().map(|traced| (Some(traced), false, middle + traced.depth));
-    let placed: Vec<_> = grounds.chain([(None, false, middle)]).chain(affected).collect();
-    let in_row = |placed: &[(_, _, usize)], row| placed.iter().filter(|other| other.2 == row).count();
-    let widest = placed.iter().map(|(.., row)| in_row(&placed, *row)).max().unwrap_or(1);
-    let node = |index: usize| {
-        let (traced, is_ground, row) = placed[index];
-        let x = (widest - in_row(&placed, row)) * STEP_ACROSS / 2 + in_row(&placed[..index], row) * STEP_ACROSS;
-        Node { item: traced.map_or(&trace.item, |traced: &Traced| &traced.item), traced, is_ground, row, x }
-    };
-    (0..placed.len()).map(node).collect()
-}
-
-fn edge(node: &Node<'_>, nodes: &[Node<'_>]) -> Option<String> {
-    let (parent, row): (Id, _) = (node.traced?.parent, if node.is_ground { node.row + 1 } else { node.row - 1 });
-    let parent = nodes.iter().find(|other| other.item.id == parent && other.row == row)?;
-    let (upper, lower) = if node.is_ground { (node, parent) } else { (parent, node) };
-    let (from, to) = (upper.x + WIDTH / 2, lower.x + WIDTH / 2);
-    let (top, bottom) = (upper.row * STEP_DOWN + HEIGHT, lower.row * STEP_DOWN);
-    let bend = top.midpoint(bottom);
-    Some(format!("M{from} {top} C{from} {bend} {to} {bend} {to} {bottom} m-4 -6 l4 6 l4 -6"))
-}
-
-fn card(visit: &Visit, node: &Node<'_>) -> Markup {
-    let item = node.item;
-    let sort = item.note.as_ref().map_or_else(|| "Quote".to_owned(), |note| capital(note.kind));
-    let tie = node.traced.map(|traced| spoken(traced.relation));
+/// A trace comes depth first, so all that hangs from a node follows it.
+fn branches(visit: &Visit, nodes: &[Traced], label: fn(Relation) -> String) -> Markup {
+    let depth = nodes.first().map_or(0, |first| first.depth);
     html! {
-        foreignObject x=(node.x) y=(node.row * STEP_DOWN) width=(WIDTH) height=(HEIGHT) {
-            a.node.(item.standing).centre[node.traced.is_none()] href=(visit.address(item)) title=[tie] {
-                small { @if node.traced.is_none() { "This " (item.item_type) } @else { (sort) ", " (item.standing) } }
-                span { (name(item, 90)) }
+        @for branch in nodes.chunk_by(|_, next| next.depth > depth) {
+            li {
+                (node(visit, &label(branch[0].relation), &branch[0].item))
+                @if branch.len() > 1 { ul { (branches(visit, &branch[1..], label)) } }
             }
+        }
+    }
+}
+
+/// Each label reads from the node above to the one that bears it.
+fn as_ground(relation: Relation) -> String {
+    match relation {
+        Relation::Supports => "supported by".to_owned(),
+        Relation::UsedAsSource => "drawn from".to_owned(),
+        Relation::ComposedInto => "composed of".to_owned(),
+        other => spoken(other),
+    }
+}
+
+fn as_dependant(relation: Relation) -> String {
+    match relation {
+        Relation::DependsOn => "needed by".to_owned(),
+        Relation::DerivedFrom | Relation::UsedAsSource => "a source of".to_owned(),
+        Relation::BranchedFrom => "branched into".to_owned(),
+        Relation::ProducedBy => "produced".to_owned(),
+        Relation::AcceptedThrough => "led to accepting".to_owned(),
+        other => spoken(other),
+    }
+}
+
+fn node(visit: &Visit, label: &str, item: &Item) -> Markup {
+    let sort =
+        item.note.as_ref().map_or_else(|| "a quote".to_owned(), |note| format!("{}, {}", note.kind, item.standing));
+    html! {
+        a.node.(item.standing) href=(visit.address(item)) {
+            small { strong { (capital(label)) } " · " (sort) } span { (name(item, 110)) }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Today: what waits, what is due, where each project stands, and whether capture is working.
+//! Today: what waits, what is due, where each project's branches stopped, and whether capture is working.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,14 +6,16 @@ use anyhow::Result;
 use maud::{Markup, html};
 use wellkept_core::hooks::Capture;
 use wellkept_core::text::{counted, visible};
-use wellkept_core::{Ask, DueState, Filter, Status};
+use wellkept_core::{Ask, DueState, Filter, ProjectEntry, Status};
 
-use super::brief;
+use super::{admin, branches, brief, project};
+use crate::web::html::forms::hidden;
 use crate::web::html::words::{capital, message};
-use crate::web::html::{notices, pager, query};
+use crate::web::html::{notices, pager};
 use crate::web::visit::{Reply, Visit};
 
 const PROJECTS: usize = 4;
+const BRANCHES: usize = 3;
 const UNFOLDED_SECTIONS: usize = 3;
 /// In tokens: enough to take up the thread, and short enough to read several.
 const BRIEF_BUDGET: usize = 800;
@@ -21,6 +23,7 @@ const BRIEF_BUDGET: usize = 800;
 pub(super) fn show(visit: &Visit) -> Result<Reply> {
     let (all, now) = (Filter::default(), visit.clock().now());
     let (status, captures) = (visit.status(&all)?, visit.capture_status(&visit.app.places)?);
+    let projects = visit.list_projects(&all)?;
     let is_new = status.conversations + status.documents + status.notes + status.proposals == 0;
     let greeting = match now.hour() {
         4..12 => "Good morning",
@@ -31,8 +34,8 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
         header.opening { p.eyebrow { (now.strftime("%A, %-d %B")) } h1 { (greeting) } }
         (notices(&status.notices))
         .columns {
-            div { @if is_new { (welcome()) } @else { (waiting(&status)) (due(visit)?) (projects(visit)?) } }
-            aside { (holdings(&status)) (capture(visit, &status, &captures)) }
+            div { @if is_new { (welcome()) } @else { (waiting(&status)) (due(visit)?) (work(visit, &projects)?) } }
+            aside { (holdings(&status)) (project_list(&projects)) @if !is_new { (offers(visit)?) } (capture(visit, &status, &captures)) }
         }
     };
     Reply::page("Today", body)
@@ -43,7 +46,8 @@ fn welcome() -> Markup {
         section.panel {
             h2 { "Nothing is kept yet" }
             p { "Your tools have been writing history all along. Bring it in, and it can be searched within a minute." }
-            p { (message("Then run `kept setup` in a terminal, and new conversations will arrive by themselves.")) }
+            p { "Or drop a file on this page: an export of your chats, a spreadsheet, a PDF." }
+            p.aside { (message("For coding tools, run `kept setup` in a terminal, and new conversations will arrive by themselves.")) }
             p.actions {
                 a.button.primary href="/import" { "Import your history" } a.button href="/new" { "Write a note" }
             }
@@ -60,7 +64,7 @@ fn waiting(status: &Status) -> Markup {
             p.calm { "Nothing waits for your review." }
         } @else {
             section.invitation {
-                div { h2 { (parts.join(" and ")) " to review" } p { "No proposal governs until you accept it." } }
+                div { h2 { (parts.join(" and ")) " to review" } p { "Agents treat a proposal as unconfirmed until you accept it." } }
                 a.button.primary href="/review" data-key="r" { "Review " kbd { "R" } }
             }
         }
@@ -82,28 +86,65 @@ fn due(visit: &Visit) -> Result<Markup> {
     })
 }
 
-fn projects(visit: &Visit) -> Result<Markup> {
-    let filter = visit.filter(PROJECTS)?;
-    let names = visit.projects(&filter)?;
-    let panel = |project: Option<&String>| {
-        let mut ask = Ask::new("", Filter::default());
-        (ask.filter.project, ask.budget, ask.preview) = (project.cloned(), Some(BRIEF_BUDGET), true);
-        let scope = project.map(|name| query("project", name)).unwrap_or_default();
-        Ok::<_, anyhow::Error>(html! {
+fn work(visit: &Visit, projects: &[ProjectEntry]) -> Result<Markup> {
+    let offset = visit.filter(PROJECTS)?.offset;
+    let active: Vec<_> = projects.iter().filter(|project| project.conversations > 0).collect();
+    let most = if active.len() == 1 { 2 * BRANCHES } else { BRANCHES };
+    let mut ask = Ask::new("", Filter::default());
+    (ask.budget, ask.preview) = (Some(BRIEF_BUDGET), true);
+    Ok(html! {
+        @if active.is_empty() {
+            section.panel { h2 { "Where things stand" } (brief::sections(visit, &visit.resume(&ask)?, UNFOLDED_SECTIONS)) }
+        }
+        @for own in active.iter().skip(offset).take(PROJECTS) {
             section.panel.project {
                 header {
-                    h2 { (project.map_or_else(|| "Where things stand".to_owned(), |name| visible(name))) }
-                    a.quiet href=(scope.url("/library")) { "All its notes" }
+                    h2 { a href=(project::address(own)) { (visible(&own.item.text)) } }
+                    a.quiet href={ (project::address(own)) "?tab=branches" } { "All branches" }
                 }
-                (brief::sections(visit, &visit.resume(&ask)?, UNFOLDED_SECTIONS))
+                (branches::list(visit, &branches::of_project(visit, &own.item, 0, most)?))
             }
-        })
-    };
-    Ok(html! {
-        @if names.is_empty() { (panel(None)?) }
-        @for name in names.iter().take(PROJECTS) { (panel(Some(name))?) }
-        (pager(visit, "/", filter.offset, PROJECTS, names.len() > PROJECTS))
+        }
+        (pager(visit, "/", offset, PROJECTS, offset.saturating_add(PROJECTS) < active.len()))
     })
+}
+
+/// What would make the memory better, and has not been done.
+fn offers(visit: &Visit) -> Result<Markup> {
+    let (unread, model) = (visit.unread_conversations()?, visit.spending().ok().and_then(|spending| spending.model));
+    Ok(html! {
+        @if unread > 0 || model.is_none() { h2.label { "Find what is worth keeping" } }
+        @if unread > 0 {
+            form.offer method="post" action="/admin" {
+                p.aside {
+                    (counted(unread, "conversation")) " not read yet."
+                    @if let Some(model) = &model { " They go to " (visible(model)) "." }
+                }
+                (hidden("from", "today")) button name="act" value="compile" { "Compile now" }
+            }
+        }
+        @if model.is_none() {
+            p.aside { "A language model finds far more. " a href="/admin?tab=model" { "Choose a model" } }
+        }
+        @if visit.app.vault.missing_encoder().is_some() { h2.label { "Search by meaning" } (admin::download_offer(visit, "today")) }
+    })
+}
+
+fn project_list(projects: &[ProjectEntry]) -> Markup {
+    let list = |projects: &[ProjectEntry]| {
+        html! {
+            ul.counts {
+                @for own in projects {
+                    li { a href=(project::address(own)) { span { (visible(&own.item.text)) } small { (own.conversations) } } }
+                }
+            }
+        }
+    };
+    let (first, rest) = projects.split_at(projects.len().min(2 * PROJECTS));
+    html! {
+        @if !projects.is_empty() { h2.label { "Projects" } (list(first)) }
+        @if !rest.is_empty() { details.fold { summary { (rest.len()) " more" } (list(rest)) } }
+    }
 }
 
 fn holdings(status: &Status) -> Markup {
@@ -112,7 +153,7 @@ fn holdings(status: &Status) -> Markup {
         h2.label { "Kept" }
         ul.counts {
             @for (name, count) in counts {
-                li { a href={ "/library?tab=" (name) } { span { (name) } strong { (count) } } }
+                li { a href={ "/library?tab=" (name) } { span { (capital(name)) } strong { (count) } } }
             }
         }
     }

@@ -11,7 +11,7 @@ use axum::response::Response;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use maud::{Markup, html};
 use wellkept_core::text::{counted, visible};
-use wellkept_core::{Imported, Problem, UploadTo, Uploaded};
+use wellkept_core::{ImportFrom, Imported, Problem, UploadTo, Uploaded};
 
 use super::{answer, failure, refusal, spaces};
 use crate::render::failure::Usage;
@@ -31,7 +31,8 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
         section.dropzone {
             h2 { "Drop a file here, or on any page" }
             p {
-                "A ChatGPT or Claude.ai export, a transcript, or a document to keep whole. Secrets are taken out first."
+                "A ChatGPT or Claude.ai export, a transcript, or a document: Word, Excel, PowerPoint, PDF, CSV, e-mail "
+                "or text. Secrets are taken out first."
             }
             .filters {
                 label { span { "Or choose files" } input #files type="file" multiple; }
@@ -57,6 +58,21 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
         }
     };
     Ok(Reply::page("Import", body)?.within(visit.fields.get("space")))
+}
+
+/// Imports the export in Downloads that the form names, or else the tools' own history.
+pub(super) fn found_here(visit: &Visit) -> Result<Reply> {
+    let mut exports = visit.waiting_exports(&visit.app.places)?;
+    exports.retain(|export| export.to_str() == visit.fields.get("export"));
+    let from = match visit.fields.get("export") {
+        None => ImportFrom::Discovered(&visit.app.places),
+        Some(_) if exports.is_empty() => bail!(Usage("that export is imported or gone. Reload the page.".to_owned())),
+        Some(_) => ImportFrom::Paths(&exports),
+    };
+    let mut imported = visit.import(from, None, &mut |_| ())?;
+    // This page has a button for each export that waits.
+    imported.notices.retain(|notice| !notice.contains("lies in Downloads"));
+    Ok(Reply::Done("/import".to_owned(), html! { section.panel role="status" { (report(&imported)) } }))
 }
 
 pub(super) fn progress(visit: &Visit) -> Result<Reply> {
@@ -109,17 +125,26 @@ fn take_in(visit: &Visit, copy: &Path) -> Result<Reply> {
             html! { p { "Kept " (visit.mention(&item)) " as a document in " (item.space) "." } }
         }
         Uploaded::Revision(item) => html! {
-            p { "This is now the current revision of " (visit.mention(&item)) ", in " (item.space) "." }
+            p {
+                (visit.mention(&item)) " in " (item.space) " had this name, so the file is now its current revision. "
+                "The earlier one is still on its page."
+            }
         },
         Uploaded::Refused(refusals) => problems(&refusals),
     }))
 }
 
-pub(super) fn report(imported: &Imported) -> Markup {
+fn report(imported: &Imported) -> Markup {
     html! {
         p {
-            "Sealed " (counted(imported.turns, "new turn")) ", with "
-            a href="/library?tab=conversations" { (counted(imported.conversations, "new conversation")) } "."
+            @match (imported.turns, imported.files) {
+                (0, 0) => "No history was found, so no conversation was imported.",
+                (0, files) => { "No new conversation was in " (counted(files, "file")) "." }
+                (turns, _) => {
+                    "Imported " (counted(turns, "new turn")) ", with "
+                    a href="/library?tab=conversations" { (counted(imported.conversations, "new conversation")) } "."
+                }
+            }
             @if imported.documents > 0 {
                 " Kept " a href="/library?tab=documents" { (counted(imported.documents, "document")) } "."
             }

@@ -1,25 +1,32 @@
 //! The owner's pages. Each is a function from a visit to a reply.
 
+mod activity;
 mod admin;
+mod branches;
 mod brief;
 mod conversation;
 mod correct;
 mod document;
+mod file;
 mod forget;
 mod graph;
 mod home;
 mod import;
 mod library;
+mod model;
 mod new_note;
 mod note;
+mod project;
 mod review;
 mod search;
 mod space;
 mod spaces;
 mod supersede;
+mod tokens;
 mod upkeep;
 mod wiki;
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -31,16 +38,18 @@ use axum::http::{StatusCode, Uri, header};
 use axum::middleware::from_fn_with_state;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodFilter, get, on, post};
+use maud::Markup;
 use wellkept_core::tokens::Secret;
 use wellkept_core::{Error, ItemType, Places, Vault};
 
 use super::fields::Fields;
 use super::html::layout;
+use super::html::words::{self, capital};
 use super::key_auth;
 use super::visit::{App, Reply, Visit};
 use crate::render::failure::Usage;
 use crate::render::failure::{for_page, http_status};
-use crate::transport::{MOST_BODY_BYTES, Shared, blocking};
+use crate::transport::{MOST_BODY_BYTES, Shared, blocking, lock};
 
 type Page = fn(&Visit) -> Result<Reply>;
 
@@ -52,6 +61,9 @@ const READS: &[(&str, Page)] = &[
     ("/search", search::show),
     ("/library", library::show),
     ("/show/{subject}", show),
+    ("/projects/{subject}", project::show),
+    ("/file", file::show),
+    ("/handoff/{subject}", branches::handoff),
     ("/new", new_note::show),
     ("/link/{subject}", correct::choose_link),
     ("/forget/{subject}", forget::preview),
@@ -68,6 +80,7 @@ const WRITES: &[(&str, Page)] = &[
     ("/new", new_note::write),
     ("/show/{subject}", correct::change),
     ("/forget/{subject}", forget::confirm),
+    ("/projects/{subject}", project::change),
     ("/spaces", spaces::create),
     ("/spaces/{subject}", spaces::change),
     ("/admin", admin::act),
@@ -80,15 +93,19 @@ const ASSETS: [(&str, &str, &str); 3] = [
     ("/icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];
 
-pub(crate) fn router(vault: &Vault, places: Places, key: Secret) -> Router {
-    // The folder that the server happened to start in is no project of the pages'.
+pub(crate) fn router(vault: &Vault, places: Places, key: Secret, address: SocketAddr) -> Router {
+    // The folder that the server happened to start in narrows no page.
     let person = vault.person(None);
     let app = Arc::new(App {
+        vault: vault.clone(),
         person,
+        address,
+        started_in: std::env::current_dir().ok(),
         places,
         previews: Default::default(),
         sittings: Default::default(),
         progress: Default::default(),
+        outcome: Default::default(),
     });
     let mut router = Router::new().route("/import", post(import::upload)).fallback(handler(missing));
     for (method, pages) in [(MethodFilter::GET, READS), (MethodFilter::POST, WRITES)] {
@@ -121,14 +138,19 @@ type Answer = std::pin::Pin<Box<dyn Future<Output = Response> + Send>>;
 
 async fn answer(visit: Visit, page: impl FnOnce(&Visit) -> Result<Reply> + Send + 'static) -> Response {
     let respond = move || {
-        Ok(match page(&visit)? {
-            Reply::Page { title, body, space } => {
+        Ok(match page(&visit) {
+            Ok(Reply::Page { title, body, space }) => {
                 // What is added from `personal` is left to routing, which may know a closer place for it.
                 let space = space.filter(|name| name != "personal").and_then(|name| spaces::named(&visit, &name).ok());
                 Html(layout::page(&visit, title, space.as_ref(), body).into_string()).into_response()
             }
-            Reply::Part(part) => Html(part.into_string()).into_response(),
-            Reply::Go(url) => Redirect::to(&url).into_response(),
+            Ok(Reply::Part(part)) => Html(part.into_string()).into_response(),
+            Ok(Reply::Go(url)) => Redirect::to(&url).into_response(),
+            Ok(Reply::Done(url, outcome)) => {
+                *lock(&visit.app.outcome) = Some((url.split('?').next().unwrap_or_default().to_owned(), outcome));
+                Redirect::to(&url).into_response()
+            }
+            Err(error) => failed(http_status(&error), visit.sentence(&capital(for_page(&error)))),
         })
     };
     blocking(respond).await.unwrap_or_else(|error| failure(&error))
@@ -139,6 +161,10 @@ fn failure(error: &anyhow::Error) -> Response {
 }
 
 fn refusal(status: StatusCode, message: &str) -> Response {
+    failed(status, words::message(message))
+}
+
+fn failed(status: StatusCode, message: Markup) -> Response {
     (status, Html(layout::failure(status, message).into_string())).into_response()
 }
 
@@ -160,6 +186,9 @@ fn unknown_act(act: &str) -> anyhow::Error {
 
 /// Opens whatever a citation names.
 fn show(visit: &Visit) -> Result<Reply> {
+    if visit.fields.get("part").is_some() {
+        return Ok(Reply::Part(search::within(visit, visit.subject.parse()?)?));
+    }
     let mut filter = visit.filter(conversation::TURNS)?;
     filter.limit = Some(conversation::TURNS);
     let seen = visit.seen(&visit.subject, &filter);

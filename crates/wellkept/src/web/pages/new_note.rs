@@ -6,8 +6,9 @@ use wellkept_core::api::Remember;
 use wellkept_core::text::{counted, visible};
 use wellkept_core::{Filter, Item, ItemType};
 
-use super::{conversation, document, spaces};
+use super::{document, spaces};
 use crate::web::html::forms::{choice, hidden, line};
+use crate::web::html::items::is_markdown;
 use crate::web::html::markdown::Source;
 use crate::web::html::url;
 use crate::web::visit::{Reply, Visit};
@@ -53,11 +54,11 @@ fn quote(visit: &Visit, source: &Item) -> Markup {
 /// The cited words as they read on their page, without Markdown's marks or a terminal's colour codes.
 fn plain_words(visit: &Visit, source: &Item) -> Result<String> {
     let words = match (source.item_type, source.citation.range()) {
-        (ItemType::Turn, range) if conversation::is_speech(source) => {
+        (ItemType::Turn, range) if is_markdown(source) => {
             Source::new(&source.text, &[]).plain(range.unwrap_or(0..source.text.len()))
         }
         // What is a mark depends on what came before, such as a fence that opens code.
-        (ItemType::Passage, Some(range)) if document::is_markdown(source) => {
+        (ItemType::Passage, Some(range)) if is_markdown(source) => {
             Source::new(&document::whole_text(visit, source)?, &[]).plain(range)
         }
         _ => source.quote.as_ref().unwrap_or(&source.text).clone(),
@@ -66,7 +67,7 @@ fn plain_words(visit: &Visit, source: &Item) -> Result<String> {
 }
 
 pub(super) fn write(visit: &Visit) -> Result<Reply> {
-    Reply::done(&url(visit.run(note_in_form(visit)?)?.item.id), "kept")
+    Reply::done(&url(visit.run(note_in_form(visit)?)?.item.id), "Kept.")
 }
 
 pub(super) fn note_in_form(visit: &Visit) -> Result<Remember> {

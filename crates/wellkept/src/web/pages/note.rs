@@ -5,11 +5,11 @@ use maud::{Markup, html};
 use wellkept_core::text::visible;
 use wellkept_core::{Cite, Item, Logged, NoteFacts, Seen, Shown};
 
-use super::{correct, graph};
+use super::{correct, file, graph};
 use crate::web::html::items::author;
 use crate::web::html::markdown::Source;
 use crate::web::html::words::capital;
-use crate::web::html::{notices, space_url, url};
+use crate::web::html::{landing, notices, space_url, url};
 use crate::web::visit::{Reply, Visit};
 
 pub(super) fn show(visit: &Visit, Shown { item, notices: said, .. }: &Shown, seen: Seen) -> Result<Reply> {
@@ -21,7 +21,7 @@ pub(super) fn show(visit: &Visit, Shown { item, notices: said, .. }: &Shown, see
         article.note {
             (visit.byline(item))
             h1.unseen[item.title.is_none()] { (item.title.as_deref().map_or_else(|| capital(note.kind), visible)) }
-            .statement { (Source::new(&item.text, &item.highlights).render()) }
+            .statement { (Source::new(&item.text, &item.highlights).typed()) }
             (visit.operation(item))
             @if let Some(successor) = item.successor {
                 p.notice { (visit.sentence(&format!("What holds now is {successor}."))) }
@@ -79,7 +79,7 @@ fn quote(visit: &Visit, cite: &Cite) -> Result<Markup> {
     };
     Ok(html! {
         figure.quote {
-            blockquote { a href={ (url(cite.citation)) "#cited" } { (visible(words)) } }
+            blockquote { a href=(landing(&url(cite.citation))) { (visible(words)) } }
             figcaption { (visit.byline(&source)) }
         }
     })
@@ -99,6 +99,7 @@ fn time_line(visit: &Visit, item: &Item, note: &NoteFacts) -> Markup {
         ol.times { @for (at, label) in times { li { strong { (label) } span { (visit.minute(at)) } } } }
         h2.label { "Space" }
         p { a href=(space_url(&item.space)) { (item.space) } }
+        (file::links(item.project.as_deref(), item.around.iter().flat_map(|around| &around.files)))
         (citation(item))
     }
 }
@@ -110,7 +111,7 @@ pub(super) fn citation(item: &Item) -> Markup {
 
 pub(super) fn receipts(visit: &Visit, history: &[Logged]) -> Markup {
     html! {
-        h2.label { "Receipts" }
+        h2.label { "History" }
         ol.receipts {
             @for logged in history {
                 li title={ "Receipt " (logged.receipt) } {

@@ -13,8 +13,8 @@ use crate::transport::lock;
 use crate::web::fields::Fields;
 use crate::web::html::forms::{drawer, hidden, submit};
 use crate::web::html::items::voice;
-use crate::web::html::words::{capital, marked, name};
-use crate::web::html::{empty, forms, notices};
+use crate::web::html::words::{capital, name};
+use crate::web::html::{empty, forms, items, notices};
 use crate::web::visit::{OpenSitting, Reply, Visit};
 
 const OPEN_SITTINGS: usize = 32;
@@ -233,7 +233,7 @@ fn excerpt(visit: &Visit, turn: &Item, is_cited: bool) -> Markup {
                 (turn.title.as_deref().map_or_else(|| voice(&turn), visible))
                 @if let (true, Some(at)) = (is_cited, turn.at) { ", " (visit.date(at)) }
             }
-            (marked(&turn.text, &turn.highlights))
+            (items::excerpt(&turn))
         }
     }
 }

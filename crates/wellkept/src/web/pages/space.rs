@@ -5,13 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use maud::{Markup, html};
 use wellkept_core::text::visible;
-use wellkept_core::tokens::Token;
-use wellkept_core::{Audience, Error, Filter, Listing, Seen, SpaceFacts};
+use wellkept_core::{Error, Filter, Listing, Seen, SpaceFacts};
 
 use super::spaces::{all, audience, not_a_space, readers};
-use super::{admin, upkeep, wiki};
-use crate::render::token_rights;
-use crate::web::html::forms::{hidden, line, required, submit, switch, text};
+use super::{admin, tokens, upkeep, wiki};
+use crate::web::html::forms::{hidden, line, submit, switch, text};
 use crate::web::html::{notices, query, tabs};
 use crate::web::visit::{Reply, Visit};
 
@@ -36,7 +34,7 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
         (notices(&shown.notices))
         @match (tab, visit.fields.get("page")) {
             ("guidance", _) => (guidance(space, seen)),
-            ("access", _) => { (access(visit, space, seen)?) (tokens(visit, space)?) },
+            ("access", _) => { (access(visit, space, seen)?) (tokens::panel(visit, space)?) },
             ("index", _) => (index(visit, space)?),
             ("sleep", _) => (upkeep::tab(visit, &space.name, seen)?),
             (_, Some(page)) => (wiki::page(visit, &space.name, page)?),
@@ -95,8 +93,9 @@ fn guidance(space: &SpaceFacts, seen: Seen) -> Markup {
 }
 
 fn access(visit: &Visit, space: &SpaceFacts, seen: Seen) -> Result<Markup> {
-    let known = visit.projects(&Filter::default())?;
-    let known: BTreeSet<&String> = known.iter().chain(&space.limited_to).chain(&space.routed).collect();
+    let known = visit.list_projects(&Filter::default())?;
+    let known: BTreeSet<&String> =
+        known.iter().map(|project| &project.item.text).chain(&space.limited_to).chain(&space.routed).collect();
     let projects = |name: &str, legend: &str, chosen: &[String]| {
         html! {
             @if !known.is_empty() {
@@ -119,46 +118,12 @@ fn access(visit: &Visit, space: &SpaceFacts, seen: Seen) -> Result<Markup> {
             (audience(space.audience))
             (switch("agents", "Agents may read it, and so their models' providers", space.open_to_agents))
             (projects("limited_to", "Agents reach it only from these projects (none: from any)", &space.limited_to))
-            (projects("routed", "New conversations and notes of these projects go here", &space.routed))
+            (projects("routed", "New notes of these projects go here, and their conversations unless it is public", &space.routed))
             (switch("retired", "Retired: no writes, and read only when it is named", space.retired))
             .actions {
                 (submit("access", "Save")) a.button.danger href={ "/forget/" (space.name) } {
                     "Forget the whole space…"
                 }
-            }
-        }
-    })
-}
-
-fn tokens(visit: &Visit, space: &SpaceFacts) -> Result<Markup> {
-    let is_public = space.audience == Audience::Public;
-    let reaches = |token: &&Token| token.spaces.contains(&space.name) || token.spaces.is_empty() && is_public;
-    let verbs = [
-        ("read", "Read accepted notes and documents"),
-        ("propose", "Propose notes"),
-        ("capture", "Send turns, and vouch that a user's words are mine"),
-    ];
-    Ok(html! {
-        section.panel.narrow {
-            h2 { "Tokens" }
-            p.aside { "A token lets a program in over HTTP. None can approve, forget or read a conversation." }
-            @for token in visit.tokens()?.iter().filter(reaches) {
-                form.heading method="post" {
-                    p { strong { (token.name) } " " (token_rights(token)) }
-                    (hidden("token_name", &token.name))
-                    button.danger name="act" value="revoke" { "Revoke" }
-                }
-            }
-            form.stack method="post" {
-                (required("name", "Who is a new token for?"))
-                @if is_public { (hidden("public", true)) } @else {
-                    @for (verb, words) in verbs {
-                        label.switch {
-                            input type="checkbox" name="verb" value=(verb) checked[verb == "read"]; span { (words) }
-                        }
-                    }
-                }
-                (submit("grant", "Create a token"))
             }
         }
     })
@@ -171,6 +136,6 @@ fn index(visit: &Visit, space: &SpaceFacts) -> Result<Markup> {
             (hidden("by", "meaning")) (hidden("space", &space.name))
             button.primary { "Recall" }
         }
-        (admin::indexes(&visit.coverage(&within(space))?))
+        (admin::indexes(visit, &visit.coverage(&within(space))?))
     })
 }

@@ -3,12 +3,10 @@
 use anyhow::Result;
 use maud::{Markup, html};
 use wellkept_core::text::visible;
-use wellkept_core::tokens::Token;
 use wellkept_core::{Audience, Error, Filter, Found, Listing, SpaceFacts, SpaceSettings};
 
-use super::{unknown_act, upkeep};
-use crate::render::token_rights;
-use crate::web::html::forms::{line, required, submit};
+use super::{tokens, unknown_act, upkeep};
+use crate::web::html::forms::{required, submit};
 use crate::web::html::layout::exposure;
 use crate::web::html::space_url;
 use crate::web::visit::{Reply, Visit};
@@ -67,12 +65,9 @@ pub(super) fn list(visit: &Visit) -> Result<Reply> {
         }
         form.stack.panel.narrow method="post" action="/spaces" {
             h2 { "A new space" }
+            (required("name", "Its name: one word, which cannot be changed later"))
             (required("purpose", "What is it for?"))
             (audience(Audience::Internal))
-            details.fold {
-                summary { "It is named after the first long word of that, unless you choose" }
-                (line("name", "One word to call it by", None))
-            }
             (submit("create", "Create the space"))
         }
     };
@@ -116,17 +111,14 @@ pub(super) fn create(visit: &Visit) -> Result<Reply> {
     let mut settings = SpaceSettings::default();
     (settings.purpose, settings.audience) =
         (visit.fields.owned("purpose"), Some(visit.fields.need("audience")?.parse()?));
-    let purpose = visit.fields.need("purpose")?;
-    let long_word = purpose.split(|letter: char| !letter.is_alphanumeric()).find(|word| word.chars().count() > 3);
-    let name = visit.fields.get("name").or(long_word).unwrap_or(purpose);
-    Reply::done(&space_url(&visit.create_space(name, &settings)?.space), "saved")
+    Reply::done(&space_url(&visit.create_space(visit.fields.need("name")?, &settings)?.space), "Created.")
 }
 
 pub(super) fn change(visit: &Visit) -> Result<Reply> {
     let (fields, space, mut settings) = (&visit.fields, visit.subject.as_str(), SpaceSettings::default());
     let words = |name| Some(fields.owned(name).unwrap_or_default());
     let projects = |name| Some(fields.all(name).into_iter().map(str::to_owned).collect());
-    let back = |tab| Reply::done(&format!("{}?tab={tab}", space_url(space)), "saved");
+    let back = |tab| Reply::done(&format!("{}?tab={tab}", space_url(space)), "Saved.");
     match fields.need("act")? {
         "guidance" => {
             (settings.purpose, settings.guidance) = (words("purpose"), words("guidance"));
@@ -141,24 +133,12 @@ pub(super) fn change(visit: &Visit) -> Result<Reply> {
             visit.as_seen()?.change_space(space, &settings)?;
             back("access")
         }
-        "grant" => grant(visit),
-        "revoke" => visit.revoke_token(fields.need("token_name")?).map_err(Into::into).and_then(|()| back("access")),
+        "grant" => tokens::grant(visit),
+        "revoke" => {
+            visit.revoke_token(fields.need("token_name")?)?;
+            Reply::done(&format!("{}?tab=access", space_url(space)), "The token is revoked.")
+        }
         "upkeep" => upkeep::save(visit).and_then(|()| back("sleep")),
         other => Err(unknown_act(other)),
     }
-}
-
-fn grant(visit: &Visit) -> Result<Reply> {
-    let mut wanted = Token::default();
-    (wanted.name, wanted.spaces) = (visit.fields.need("name")?.to_owned(), vec![visit.subject.clone()]);
-    wanted.verbs = visit.fields.all("verb").into_iter().map(str::parse).collect::<Result<_, _>>()?;
-    wanted.public = visit.fields.get("public").is_some();
-    let (token, secret) = visit.grant_token(&wanted)?;
-    let body = html! {
-        h1 { "Copy this token now" }
-        p.lead { (token.name) " " (token_rights(&token)) ". Only its hash is kept, so it cannot be shown again." }
-        pre.select { (secret) }
-        p { a.button href={ (visit.path) "?tab=access" } { "I have copied it" } }
-    };
-    Ok(Reply::page("A new token", body)?.within(Some(&visit.subject)))
 }

@@ -91,5 +91,19 @@ fn several(name: &str, label: &str, values: &[String], is_wanted: bool) -> Marku
 
 pub(super) fn save(visit: &Visit) -> Result<Reply> {
     let written = note_in_form(visit)?.supersede(&visit.as_seen()?, &visit.subject)?;
-    Reply::done(&url(written.item.id), "superseded")
+    Reply::done(&url(written.item.id), &outcome(visit, &written.item))
+}
+
+/// The new note may begin later, or have ended already.
+pub(super) fn outcome(visit: &Visit, new: &Item) -> String {
+    let now = visit.clock().now().timestamp();
+    match new.note.as_ref().map_or((None, None), |note| (note.valid_from, note.valid_until)) {
+        (Some(from), _) if from > now => {
+            format!("From {}, this is what holds. Until then the old note does.", visit.day(from))
+        }
+        (_, Some(until)) if until <= now => {
+            format!("This held until {}. The old note stays in the history.", visit.day(until))
+        }
+        _ => "This is now what holds. The old note stays in the history.".to_owned(),
+    }
 }

@@ -1,17 +1,19 @@
 //! Sleep's schedule and its passes.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use maud::{Markup, html};
-use wellkept_core::admin::Schedule;
+use wellkept_core::admin::{Consent, Schedule};
 use wellkept_core::api::SetUpkeep;
-use wellkept_core::text::counted;
-use wellkept_core::{Pass, Seen};
+use wellkept_core::text::{counted, visible};
+use wellkept_core::{Error, Job, Outcome, Pass, Seen};
 
+use crate::session::variable;
 use crate::web::html::forms::{hidden, input, submit, switch};
-use crate::web::html::words::capital;
+use crate::web::html::words::{capital, message};
+use crate::web::html::{notices, pager, table};
 use crate::web::visit::Visit;
 
-const MOST_PASSES: usize = 20;
+const PASSES: usize = 20;
 
 pub(super) fn schedule_of(visit: &Visit, space: &str) -> Result<Option<Schedule>> {
     Ok(visit.schedules()?.into_iter().find(|schedule| schedule.space == space))
@@ -25,7 +27,7 @@ pub(super) fn tab(visit: &Visit, space: &str, seen: Seen) -> Result<Markup> {
     let number = |name, label, value: u32| input("number", name, label, Some(&value.to_string()));
     Ok(html! {
         p.aside { "Sleep folds new notes into write-ups and history. It can only propose, and never changes a note." }
-        .heading { p { (state(&schedule)) } (controls(&schedule)) }
+        .heading { p { (state(&schedule)) } (controls(&schedule, "space")) }
         form.stack.panel method="post" {
             (hidden("seen", seen))
             (switch("sleep", "Sleep by itself when it is due", upkeep.sleep))
@@ -37,17 +39,26 @@ pub(super) fn tab(visit: &Visit, space: &str, seen: Seen) -> Result<Markup> {
             }
             (switch("unattended_model", "Use the model when nobody is watching", upkeep.unattended_model))
             @if let Some(model) = model {
-                (switch("allow_model", &format!("Its words may go to {model}"), schedule.model_allowed.is_some()))
+                @match visit.consent(space, &variable)? {
+                    Some(Consent::NotNeeded) => p.aside { "Its words go to " (visible(&model)) ", which runs on this machine." },
+                    consent => {
+                        (hidden("model", &model))
+                        (switch("allow_model", &format!("Its words may go to {model}"), consent == Some(Consent::Given)))
+                    }
+                }
             }
             (submit("upkeep", "Save"))
         }
-        (passes(visit, schedule.passes.iter().collect()))
+        (passes(visit, schedule.passes.iter().collect())?)
     })
 }
 
 pub(super) fn save(visit: &Visit) -> Result<()> {
     let (fields, space) = (&visit.fields, visit.subject.as_str());
-    let schedule = schedule_of(visit, space)?.context("the space is retired or gone. Reload the page")?;
+    let asked_about = fields.owned("model");
+    if asked_about.is_some() && asked_about != visit.spending()?.model {
+        return Err(Error::refused("the model has changed since this page was opened. Reload it.").into());
+    }
     // A box that is not ticked is not sent, and means off.
     let is_on = |name| fields.get(name).is_some();
     let settings = SetUpkeep {
@@ -56,7 +67,7 @@ pub(super) fn save(visit: &Visit) -> Result<()> {
         ..fields.arguments()?
     };
     settings.apply(&visit.as_seen()?, space)?;
-    if is_on("allow_model") != schedule.model_allowed.is_some() {
+    if asked_about.is_some() && is_on("allow_model") != (visit.consent(space, &variable)? == Some(Consent::Given)) {
         visit.allow_model(space, is_on("allow_model"))?;
     }
     Ok(())
@@ -73,35 +84,60 @@ pub(super) fn state(schedule: &Schedule) -> Markup {
     html! { span.badge.(class) { (words) } " " (counted(schedule.waiting, "note")) " waiting" }
 }
 
-pub(super) fn controls(schedule: &Schedule) -> Markup {
+pub(super) fn controls(schedule: &Schedule, from: &str) -> Markup {
     html! {
         form.actions method="post" action="/admin" {
-            (hidden("space", &schedule.space))
+            (hidden("space", &schedule.space)) (hidden("from", from))
             @if !schedule.stopped.is_empty() { (submit("resume-sleep", "Resume")) }
             button name="act" value="sleep" { "Sleep now" }
         }
     }
 }
 
-pub(super) fn passes(visit: &Visit, mut passes: Vec<&Pass>) -> Markup {
-    passes.sort_by_key(|pass| std::cmp::Reverse(pass.started));
+/// How the passes that were just run have ended.
+pub(super) fn outcome(passes: &[Pass], said: &[String]) -> Markup {
     html! {
+        @if passes.is_empty() { p.notice role="status" { "There was nothing to do." } }
+        @for pass in passes {
+            @let class = match pass.outcome {
+                Outcome::Done => "done",
+                Outcome::Failed(_) | Outcome::Interrupted => "failure",
+                _ => "notice",
+            };
+            p.(class) role="status" {
+                (capital(pass.job)) " in " (pass.space) ": " (pass.outcome) ". "
+                @if let Some(failure) = &pass.failure { (message(failure)) " " }
+                @if pass.job == Job::Sleep { (counted(pass.pages, "page")) " changed. " }
+                @if pass.proposals == 0 { "Nothing was proposed." } @else {
+                    a href="/review" { (counted(pass.proposals, "proposal")) " to review" } "."
+                }
+            }
+        }
+        (notices(said))
+    }
+}
+
+pub(super) fn passes(visit: &Visit, mut passes: Vec<&Pass>) -> Result<Markup> {
+    passes.sort_by_key(|pass| std::cmp::Reverse(pass.started));
+    let offset = visit.filter(PASSES)?.offset;
+    let row = |pass: &&Pass| {
+        [
+            html! { (visit.minute(pass.started)) },
+            html! { (pass.space) },
+            html! { (capital(pass.job)) @if pass.unattended { ", unattended" } },
+            html! { (capital(pass.outcome)) },
+            html! { (pass.pages) },
+            html! { (pass.proposals) },
+            html! { (pass.tokens) },
+            html! { (format!("{:.1}", pass.milliseconds as f64 / 1000.0)) },
+        ]
+    };
+    let headings = ["When", "Space", "Job", "Outcome", "Pages", "Proposals", "Tokens", "Seconds"];
+    Ok(html! {
         h2.label { "Past passes" }
         @if passes.is_empty() { p.aside { "None has run yet." } } @else {
-            .scroll { table {
-                tr {
-                    th { "When" } th { "Space" } th { "Job" } th { "Outcome" } th { "Pages" } th { "Proposals" } th
-                        { "Tokens" } th { "Seconds" }
-                }
-                @for pass in passes.iter().take(MOST_PASSES) {
-                    tr {
-                        td { (visit.minute(pass.started)) } td { (pass.space) }
-                        td { (capital(pass.job)) @if pass.unattended { ", unattended" } }
-                        td { (capital(pass.outcome)) } td { (pass.pages) } td { (pass.proposals) } td { (pass.tokens) }
-                        td { (format!("{:.1}", pass.milliseconds as f64 / 1000.0)) }
-                    }
-                }
-            } }
+            (table(headings, passes.iter().skip(offset).take(PASSES).map(row)))
+            (pager(visit, &visit.path, offset, PASSES, offset.saturating_add(PASSES) < passes.len()))
         }
-    }
+    })
 }

@@ -177,7 +177,9 @@ fn the_history_says_what_happened_even_without_notes() {
 fn what_sleep_proposes_makes_sense_alone() {
     let home = Home::new();
     home.note(&["Halton pay on 45 days.", "--valid-from", "2026-01-01"]);
-    home.note(&["Halton pay on 60 days."]);
+    // A note that is written in so many words is seen to contradict at once.
+    let reworded = home.note(&["Halton take their time."]);
+    home.run(&["reword", &reworded, "Halton pay on 60 days."]);
     home.note(&["The sale lasts a week.", "--valid-from", "2026-03-01", "--valid-until", "2026-03-08"]);
     let proposed = home.json(&["sleep"]).to_string();
     assert_has(

@@ -5,8 +5,8 @@ use super::transcript::Transcript;
 #[test]
 fn help() {
     let mut transcript = Transcript::empty();
-    transcript.run("kept --help");
-    let overview = transcript.home.run(&["--help"]);
+    transcript.run("kept --help\nkept help --all");
+    let overview = transcript.home.run(&["help", "--all"]);
     let listed = overview.split("\nOptions:").next().unwrap().lines().filter_map(|line| line.strip_prefix("  "));
     for command in listed.filter_map(|line| line.split(' ').next()).filter(|name| !name.is_empty()) {
         transcript.run(&format!("kept {command} -h"));

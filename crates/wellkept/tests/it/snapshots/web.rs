@@ -133,7 +133,7 @@ fn pages() {
         /brief?purpose=what+Brindle+owe
         /admin?tab=indexes
         /admin?tab=sleep
-        /admin?tab=spending
+        /admin?tab=model
         /admin?tab=given
         /admin?tab=ledger
         /import

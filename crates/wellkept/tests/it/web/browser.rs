@@ -2,13 +2,17 @@
 
 use serde_json::{Value, json};
 
-use crate::home::{Home, text};
+use crate::home::{Home, feed, text};
 use crate::served::Served;
 
-fn browse(home: &Home, script: &str, scenario: &str) {
+pub(super) fn browse(home: &Home, script: &str, scenario: &str) {
+    browse_in("chromium", home, script, scenario);
+}
+
+pub(super) fn browse_in(browser: &str, home: &Home, script: &str, scenario: &str) {
     home.run(&["sleep", "--space", "personal", "--unattended", "off"]);
     let (served, path) = (Served::start(home, &[]), std::env::var("PATH").unwrap());
-    let output = home.python(script, &[scenario, &served.link, &path]);
+    let output = feed(home.script(script).args([scenario, &served.link, &path]).env("BROWSER", browser), "");
     assert!(output.status.success(), "{}", text(&output.stderr));
 }
 
@@ -27,20 +31,30 @@ fn with_closed_space() -> Home {
 }
 
 /// One field of everything in a list.
-fn listed(home: &Home, listing: &str, field: &str) -> Value {
+pub(super) fn listed(home: &Home, listing: &str, field: &str) -> Value {
     home.json(&["list", listing])["items"].as_array().unwrap().iter().map(|item| item[field].clone()).collect()
 }
 
 #[test]
 #[ignore = "needs Chromium and Playwright, which .ci/slow-tests installs"]
-fn a_browser_reviews_searches_corrects_and_forgets() {
+fn chromium_reviews_searches_corrects_and_forgets() {
+    a_morning_in("chromium");
+}
+
+#[test]
+#[ignore = "needs Firefox and Playwright, which .ci/slow-tests installs"]
+fn firefox_reviews_searches_corrects_and_forgets() {
+    a_morning_in("firefox-esr");
+}
+
+fn a_morning_in(browser: &str) {
     let home = Home::new();
     home.converse("chat", &["Café crème: **Brindle** pay on 45 days, not 30. The gate code is quokka.", "Noted."]);
     let turn = home.turn_with("Brindle");
     home.note_id(&["Brindle pay on 45 days", "--cite", &turn, "--quote", "45 days, not 30", "--propose"]);
     home.note_id(&["Invoices go by pigeon", "--propose"]);
     home.note_id(&["Ovens are cleand on Sundays", "--propose"]);
-    browse(&home, "browser.py", "a_morning");
+    browse_in(browser, &home, "browser.py", "a_morning");
 
     let notes = home.run(&["list", "notes", "--all"]);
     for words in ["Ovens are cleaned on Sundays", "Brindle pay on 60 days", "rejected"] {
