@@ -164,8 +164,7 @@ fn act_words(snapshot: &Snapshot<'_>, act: &Act) -> Result<Option<String>> {
         Act::Document { document, text, .. } => {
             let revision = snapshot.revisions(document)?.into_iter().find(|revision| revision.text == text);
             let revision = revision.filter(|revision| in_chosen_space(snapshot, revision.space));
-            revision
-                .map(|revision| format!("sealed the document “{}” as {}", revision.about.title, revision.citation()))
+            revision.map(|revision| format!("sealed the document {} “{}”", revision.citation(), revision.about.title))
         }
         _ if !snapshot.caller.is_person() || snapshot.filter.space.is_some() => None,
         Act::Forget { ref bodies, .. } => Some(format!("gave up {}", counted(bodies.len(), "sealed file"))),

@@ -20,7 +20,16 @@ const HELD: [f32; 2] = [0.25, 0.45];
 const COUNTED: [f32; 2] = [0.33, f32::INFINITY];
 const HELD_AGAINST_MEANING: [f32; 2] = [0.5, 0.8];
 
+/// Unrelated texts have about this mean cosine, and this deviation from it. Less than the last bears in no vault.
+const UNRELATED: (f32, f32, f32) = (0.1, 0.072, 0.25);
+
 impl Ranking<'_> {
+    /// How close the closest text would come by chance, which is less among few.
+    fn by_chance(&self) -> f32 {
+        let (mean, deviation, least) = UNRELATED;
+        (mean + deviation * (2.0 * (self.scope.rows as f32).ln()).sqrt()).clamp(least, WITH_MEANING[0])
+    }
+
     pub(super) fn confidence(&self, candidate: &Candidate) -> Confidence {
         let grade = |value: f32, [weak, good]: [f32; 2]| match value {
             _ if value >= good => Confidence::Good,
@@ -35,7 +44,7 @@ impl Ranking<'_> {
             return Confidence::Good;
         }
         match self.meaning.map(|meaning| meaning.cosine(candidate.row)) {
-            Some(Some(cosine)) => grade(cosine + 0.5 * how_well.words_in_stretch, WITH_MEANING)
+            Some(Some(cosine)) => grade(cosine + 0.5 * how_well.words_in_stretch, [self.by_chance(), WITH_MEANING[1]])
                 .max(grade(candidate.held, HELD_AGAINST_MEANING)),
             Some(None) if is_tools => grade(candidate.held, HELD_AGAINST_MEANING),
             // Words alone cannot tell that what somebody said, or what was said on a day, is beside the point.

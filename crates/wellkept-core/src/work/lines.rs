@@ -78,11 +78,13 @@ impl<'a> Lines<'a> {
         Ok(self.lines)
     }
 
-    /// The last exchange, and what is left.
+    /// The last exchange, and what is left or fails.
     pub(crate) fn in_short(&mut self) -> Result<()> {
         self.last_words()?;
         self.tasks_left()?;
-        self.checks()?;
+        if self.digest.last_test.iter().chain(&self.digest.failing_check).any(|check| check.what.failed) {
+            self.checks()?;
+        }
         self.pull_request()
     }
 

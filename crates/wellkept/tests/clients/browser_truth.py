@@ -95,7 +95,7 @@ def no_dropped_file_is_lost_in_silence(page: Page) -> None:
 def a_hit_lands_on_its_marked_words(page: Page) -> None:
     marked = page.locator("#marked mark")
     visit(page, "/search")
-    page.keyboard.type("marmal")
+    page.get_by_role("searchbox").press_sequentially("marmal")
     expect(page.locator("#results mark").first).to_have_text("marmalade")
     page.locator("#results .hit").click()
     expect(marked).to_have_text("marmalade")
@@ -130,7 +130,7 @@ def today_leads_to_the_work(page: Page) -> None:
     branch = page.locator(".branch", has_text="vat").first
     expect(branch).to_contain_text("Not merged")
     expect(branch).to_contain_text("Show the VAT on the invoice")
-    page.context.grant_permissions(["clipboard-read"])
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     for button, words in (("Copy the handoff", "# Handoff of c-"), ("Copy the command", "claude --resume")):
         branch.get_by_role("button", name=button).click()
         expect(branch.get_by_role("button", name="Copied").last).to_be_visible()
@@ -157,7 +157,7 @@ def today_leads_to_the_work(page: Page) -> None:
 
     visit(page, "/")
     page.get_by_role("link", name="Choose a model").click()
-    page.get_by_label("Provider").select_option("agent")
+    page.get_by_role("combobox", name="Provider").select_option("agent")
     page.get_by_role("button", name="See what that would mean").click()
     page.get_by_role("button", name="Use it").click()
     expect(page.get_by_role("status")).to_contain_text("From now on, any agent")

@@ -103,15 +103,16 @@ def furnish() -> None:
 
 async def remember_this(today: Day) -> None:
     answer = await today.ask("remember", text="Halton pay on 45 days.", quote="Halton pay on 45 days")
-    await today.ask("remember", text="Send the quarterly return.", at="2026-04-01")
     await today.follow(answer)
-    await today.decide("quarterly return", "Approve")
+    await today.go("/review")
     await expect(today.page.locator(".review")).to_contain_text("as the agent reported it")
 
     await today.drop(HOME / "export.zip", "", "2 new conversations")
     await today.go("/review")
     await expect(today.page.locator(".grounds mark")).to_have_text("Halton pay on 45 days")
     await today.decide("Halton pay", "Approve")
+    await today.ask("remember", text="Send the quarterly return.", at="2026-04-01")
+    await today.decide("quarterly return", "Approve")
     await today.go("/")
     await today.page.get_by_role("button", name="Compile now").click()
     await today.page.get_by_role("link", name="1 proposal to review").click()

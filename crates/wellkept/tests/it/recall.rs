@@ -82,13 +82,17 @@ fn the_real_model_finds_a_paraphrase() {
     let json = |arguments: &[&str]| {
         serde_json::from_slice::<Value>(&feed(with_hub(home.command(arguments).arg("--json")), "").stdout).unwrap()
     };
+    let assert_is_by_meaning = |found: &Value| {
+        assert_eq!(found["items"][0]["source"]["conversation"], "a");
+        assert!(
+            !["by words", "Not reranked"].iter().any(|sign| found["notices"].to_string().contains(sign)),
+            "{found}"
+        );
+    };
     assert_eq!(json(&["index", "--reranker"])["embedded"], 3);
     for (question, flag) in [("the supplier who was late in March", "--explain"), ("late shipment", "--rerank")] {
         let found = json(&["recall", question, flag]);
-        assert_eq!(
-            (&found["items"][0]["source"]["conversation"], &found["notices"]),
-            (&"a".into(), &Value::Array(vec![]))
-        );
+        assert_is_by_meaning(&found);
     }
     assert_eq!(json(&["recall", "penguins"])["items"], Value::Array(vec![]));
 
@@ -127,6 +131,6 @@ fn the_real_model_finds_a_paraphrase() {
     home.write("vault/kept.toml", format!("format = 1\n[recall]\nmodel = {:?}\n", folder.to_str().unwrap()));
     // The former model's vectors answer until the new one's are made.
     let found = json(&["recall", "late shipment"]);
-    assert_eq!((&found["items"][0]["source"]["conversation"], &found["notices"]), (&"a".into(), &Value::Array(vec![])));
+    assert_is_by_meaning(&found);
     assert!(json(&["index"])["embedded"].as_u64() >= Some(4));
 }

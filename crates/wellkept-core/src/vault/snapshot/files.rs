@@ -24,7 +24,10 @@ impl Snapshot<'_> {
     pub(crate) fn worktree(&self) -> Option<&Worktree> {
         let find = || {
             let current = self.access.current.as_ref().map(|project| project.id());
-            let is_asked_for = self.access.spaces.iter().any(|space| self.access.selects(space.id, current));
+            // Nothing may be kept yet under the checkout's own name, but only under one that it was joined to.
+            let names = [current, current.map(|id| self.projects.main(id))];
+            let is_asked_for =
+                self.access.spaces.iter().any(|space| names.iter().any(|it| self.access.selects(space.id, *it)));
             Worktree::around(self.caller.folder.as_deref().filter(|_| is_asked_for)?, self.caller.home())
         };
         self.worktree.get_or_init(find).as_ref()

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use serde_json::{Value, json};
 use wellkept_core::text::{counted, visible};
-use wellkept_core::{Attention, Citation, Flag, Item, ItemType, NoteFacts, Origin, Related, Standing, Via};
+use wellkept_core::{Attention, Basis, Citation, Flag, Item, ItemType, NoteFacts, Origin, Related, Standing, Via};
 
 use super::markdown::Source;
 use super::words::{capital, marked, spoken};
@@ -74,16 +74,20 @@ fn label(field: &str) -> String {
     capital(match field {
         "rationale" => "why".to_owned(),
         "authority" => "who decides".to_owned(),
+        "lasts" => "likely to last".to_owned(),
+        "reach" => "how far it reaches".to_owned(),
+        "about_files" => "files".to_owned(),
         "when" => "comes up with".to_owned(),
         other => other.replace('_', " "),
     })
 }
 
 fn sort_of(item: &Item) -> String {
+    let kind = |note: &NoteFacts| capital(note.kind) + if note.basis == Basis::Inferred { ", inferred" } else { "" };
     match (&item.note, item.item_type) {
         (Some(note), _) if note.operation.is_some() => format!("Change by {}", author(&note.author)),
-        (Some(note), _) if note.author == "person" => format!("{}, {}", capital(note.kind), note.basis),
-        (Some(note), _) => format!("{}, {}, from {}", capital(note.kind), note.basis, author(&note.author)),
+        (Some(note), _) if note.author == "person" => kind(note),
+        (Some(note), _) => format!("{}, from {}", kind(note), author(&note.author)),
         (None, ItemType::Turn) => voice(item),
         (None, other) => item.turns.map_or_else(|| capital(other), |turns| counted(turns, "turn")),
     }

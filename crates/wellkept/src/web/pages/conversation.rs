@@ -10,7 +10,7 @@ use super::{branches, file, search, spaces};
 use crate::web::html::forms::{drawer, submit};
 use crate::web::html::items::{badges, is_markdown, voice};
 use crate::web::html::markdown::Source;
-use crate::web::html::words::{capital, name};
+use crate::web::html::words::{capital, code_spans, name};
 use crate::web::html::{form_url, landing, notices, pager, query, url};
 use crate::web::visit::{Reply, Visit};
 
@@ -133,7 +133,16 @@ pub(super) fn digest(lines: &[DigestLine]) -> Markup {
     html! {
         dl.particulars.digest {
             @for line in lines {
-                dt { a href=(landing(&url(line.citation))) { (capital(line.label)) } } dd { (visible(&line.text)) }
+                dt { a href=(landing(&url(line.citation))) { (capital(line.label)) } }
+                dd {
+                    @match line.origin {
+                        Some(Origin::Agent) => (code_spans(&visible(&line.text))),
+                        None if line.label == "pull request" && line.text.starts_with("https://") => {
+                            a href=(line.text) rel="noreferrer" { (visible(&line.text)) }
+                        }
+                        _ => (visible(&line.text)),
+                    }
+                }
             }
         }
     }

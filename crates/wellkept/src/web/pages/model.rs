@@ -9,6 +9,7 @@ use super::spaces;
 use crate::session::variable;
 use crate::web::html::forms::{choice, hidden, line, submit, switch};
 use crate::web::html::table;
+use crate::web::html::words::message;
 use crate::web::visit::{Reply, Visit};
 
 const PROVIDERS: [&str; 6] = ["claude", "codex", "ollama", "openai", "anthropic", "agent"];
@@ -65,7 +66,7 @@ fn terms(ModelOffer { choice, space, terms, .. }: &ModelOffer) -> Markup {
     html! {
         form.stack.panel.narrow method="post" action="/admin" {
             h2 { "Use " (visible(&choice.provider)) "?" }
-            p { "If you agree, " (visible(terms)) }
+            p { (message(&format!("if you agree, {terms}"))) }
             (hidden("provider", &choice.provider)) (hidden("space", space))
             @for (name, value) in [("name", &choice.name), ("url", &choice.url)] {
                 @if let Some(value) = value { (hidden(name, value)) }
