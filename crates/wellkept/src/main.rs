@@ -25,7 +25,7 @@ use crate::cli::help;
 use crate::render::failure;
 use crate::session::{Globals, Reported, Session};
 
-/// One local memory for all your AI tools that can prove what it says.
+/// One local memory for all your AI tools, with a citation for all that it says.
 #[derive(Parser)]
 #[command(name = "kept", version, max_term_width = 110)]
 #[command(after_help = "Examples:\n  kept import\n  kept search payment terms\n  kept review")]

@@ -8,8 +8,6 @@ use crate::work::lines::{DigestLine, Lines};
 use crate::work::merges::Merges;
 use crate::{Caller, Filter, Item, Result};
 
-/// How many of the latest conversations are looked through.
-const MOST_RECENT: usize = 100;
 const QUOTE_BYTES: usize = 150;
 
 #[derive(Clone, Debug)]
@@ -30,9 +28,9 @@ impl Caller {
     /// The branches of the latest conversations, the latest first and the merged ones last.
     pub fn branches(&self, filter: &Filter) -> Result<Vec<BranchWork>> {
         self.read(filter, |snapshot| {
-            let conversations = snapshot.conversations()?;
+            let conversations = snapshot.recent_conversations()?;
             let recent = conversations.iter().filter_map(|found| Told::of(snapshot, found).transpose());
-            let recent: Vec<Told> = recent.take(MOST_RECENT).collect::<Result<_>>()?;
+            let recent: Vec<Told> = recent.collect::<Result<_>>()?;
             let oldest = recent.iter().filter_map(|told| told.conversation.started).min();
             let merges = oldest.map(|time| Merges::since(snapshot, time, HURRIED)).unwrap_or_default();
             let state_of = |(branch, all): (Option<&str>, Vec<_>)| {

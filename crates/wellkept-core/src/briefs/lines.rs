@@ -264,8 +264,13 @@ pub(super) fn caveats(snapshot: &Snapshot<'_>, item: &Item) -> Result<Vec<(&'sta
         Standing::Accepted => entry.closed.is_none(),
         standing => standing == Standing::Proposed && !entry.note.governs(),
     };
+    let is_accepted_note = item.standing == Standing::Accepted && snapshot.filter.as_of.is_none();
+    let is_settled =
+        is_accepted_note && !item.flags.iter().any(|flag| matches!(flag, Flag::Contested | Flag::Challenged));
     for edge in snapshot.edges(item.id)?.into_iter().filter(|edge| edge.to.id() == item.id) {
         let how = match edge.relation {
+            // The person has looked at two of their notes, and said that both hold.
+            Relation::Challenges if is_settled && snapshot.accepted(edge.from.id()).is_ok() => continue,
             Relation::Challenges => "challenged by",
             Relation::Qualifies => "qualified by",
             _ => continue,

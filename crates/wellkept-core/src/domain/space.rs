@@ -186,6 +186,11 @@ impl Space {
         }
     }
 
+    /// Nobody reads it but the person and their agents.
+    pub(crate) fn is_private(&self) -> bool {
+        self.audience == Audience::Internal && (self.sharing.remote.is_none() || self.sharing.own)
+    }
+
     pub(crate) fn check_holds_conversations(&self) -> Result<()> {
         let refusal = || format!("the space {} is public, so it holds no conversation. Choose another.", self.name);
         (self.audience == Audience::Internal).then_some(()).ok_or_else(|| Error::refused(refusal()))

@@ -77,8 +77,10 @@ impl Person {
         if !forgetting.destroys_the_same_as(preview) {
             return Err(Error::refused("the vault has changed since the preview. Run it again to see what would go."));
         }
-        if let (Some(reason), false) = (forgetting.protected.first(), force) {
-            return Err(Error::Refused(Refusal::Protected(reason.clone())));
+        if let (Some((reason, others)), false) = (forgetting.protected.split_first(), force) {
+            let others =
+                (!others.is_empty()).then(|| format!(", and for {}", crate::counted(others.len(), "more such reason")));
+            return Err(Error::Refused(Refusal::Protected(reason.clone() + &others.unwrap_or_default())));
         }
         if forgetting.removed.is_empty() {
             return forgetting.carried_out(&snapshot, None, None);

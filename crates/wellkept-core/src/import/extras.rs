@@ -1,11 +1,13 @@
 //! What an account export holds beside conversations: projects become documents, memories become proposals, and the
 //! rest is named. They are as private as its conversations, and go to the same space.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::importer::bookmark_of;
 use super::report::Imported;
 use crate::domain::space::Space;
+use crate::store::receipt::Actor;
 use crate::text::counted;
 use crate::tools::memories::MemoryFile;
 use crate::tools::{self, Extra};
@@ -18,10 +20,15 @@ const MOST_NAMED: usize = 8;
 impl Caller {
     pub(super) fn take_extras(&self, extras: Vec<Extra>, space: Option<&str>, report: &mut Imported) -> Result<()> {
         let (mut documents, mut memories, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+        let mut names = HashMap::new();
         for extra in extras {
             match extra {
                 Extra::Document { name, .. } | Extra::Memories { name, .. } if !self.is_person() => left_out.push(name),
-                Extra::Document { name, text } => documents.push((PathBuf::from(name), text)),
+                Extra::Document { name, text } => {
+                    // Projects, and the files of one, may have the same name.
+                    let count = names.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+                    documents.push((PathBuf::from(if *count == 1 { name } else { format!("({count}) {name}") }), text));
+                }
                 Extra::Memories { name, text } => memories.push((PathBuf::from(name), MemoryFile::of_text(&text))),
                 Extra::LeftOut(name) => left_out.push(name),
             }
@@ -31,7 +38,8 @@ impl Caller {
             let added = self.add_texts(documents, &space)?;
             (report.documents, report.revised) = (added.new, added.revised);
             report.problems.extend(added.problems);
-            self.propose_memory_files(&memories, Some(&space), report)?;
+            // A model wrote them, so they must not read as the person's.
+            self.vault.caller(Actor::Kept, None).propose_memory_files(&memories, Some(&space), report)?;
         }
         left_out.sort();
         left_out.dedup();

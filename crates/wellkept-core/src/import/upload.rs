@@ -14,8 +14,8 @@ use crate::{Filter, Id, ImportFrom, Imported, Item, Person, Problem, Result};
 
 /// These are never documents, so what the importer has to say about them is the answer.
 const HISTORY_EXTENSIONS: [&str; 5] = ["zip", "jsonl", "ndjson", "gz", "zst"];
-/// Nor is a JSON file of an account export, whose name begins so.
-const EXPORT_NAMES: [&str; 2] = ["conversations", "manifest"];
+/// Nor is the JSON of an account export, whose name is one of these, with any number or id.
+const EXPORT_NAMES: [&str; 2] = ["conversations", "manifest-"];
 
 /// Where a file was put down.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +33,8 @@ pub enum Uploaded {
     Document(Box<Item>),
     /// A document that was kept already now has the file's words.
     Revision(Box<Item>),
+    /// It had them already.
+    Unchanged(Box<Item>),
     Refused(Vec<Problem>),
 }
 
@@ -53,8 +55,9 @@ impl Person {
         };
         let extension = copy.extension().unwrap_or_default().to_ascii_lowercase();
         let name = copy.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let is_id = |rest: &str| rest.is_empty() || rest.contains(char::is_numeric);
         let is_history = HISTORY_EXTENSIONS.iter().any(|known| extension == *known)
-            || extension == "json" && EXPORT_NAMES.iter().any(|start| name.starts_with(start));
+            || EXPORT_NAMES.iter().filter_map(|start| name.strip_prefix(start)?.strip_suffix(".json")).any(is_id);
         match self.import(ImportFrom::Paths(&[copy.to_owned()]), space.as_deref(), progress) {
             Ok(imported) if !imported.failed || imported.turns > 0 => return Ok(Uploaded::History(imported)),
             outcome if is_history => return Ok(Uploaded::Refused(outcome?.problems)),
@@ -73,6 +76,7 @@ impl Person {
         let mut added = self.add_copy(copy, space.as_deref())?;
         Ok(match added.items.pop() {
             Some(item) if added.revised > 0 => Uploaded::Revision(Box::new(item)),
+            Some(item) if added.new == 0 => Uploaded::Unchanged(Box::new(item)),
             Some(item) => Uploaded::Document(Box::new(item)),
             None => Uploaded::Refused(added.problems),
         })

@@ -2,7 +2,8 @@
 //!
 //! The likeness is only a guess from the words. So the new note challenges the old, and the person decides.
 
-use crate::domain::claim::{Claim, Likeness};
+use crate::domain::claim::Claim;
+use crate::domain::graph::Edge;
 use crate::domain::kind::Kind;
 use crate::domain::note::Note;
 use crate::domain::state::NoteState;
@@ -11,12 +12,20 @@ use crate::text::terms::Analyser;
 use crate::vault::snapshot::Snapshot;
 use crate::{Caller, Id, Item, Relation, Result};
 
+pub(crate) const SEEM_TO_CONTRADICT: &str = "They seem to contradict each other.";
+
 impl Caller {
     /// The accepted note that this one challenges, and could replace.
     pub fn contradicted_by(&self, note: Id) -> Result<Option<Item>> {
         self.read_without_index(&crate::Filter { everywhere: true, ..Default::default() }, |snapshot| {
             let new = snapshot.entry(note)?.filter(|state| state.standing(snapshot.now).stands());
-            new.and_then(|new| challenged(snapshot, new)).map(|old| snapshot.note_item(old)).transpose()
+            let is_disputed = |old: &&NoteState| {
+                let mut edges = snapshot.stated_edges(note).into_iter().flatten();
+                let is_link = |edge: &Edge| edge.relation == Relation::Challenges && edge.to.id == old.id();
+                new.is_some_and(|new| new.accepted.is_none()) || edges.any(is_link)
+            };
+            let old = new.map(|new| replaceable(snapshot, new)).transpose()?.flatten();
+            old.filter(is_disputed).map(|old| snapshot.note_item(old)).transpose()
         })
     }
 }
@@ -42,8 +51,7 @@ pub(crate) fn contradicted<'a>(snapshot: &'a Snapshot<'_>, note: &Note) -> Resul
     };
     let mut analyser = Analyser::default();
     let claim = Claim::of(&note.text, &mut analyser);
-    let clashes =
-        |old: &&NoteState| claim.likeness(&Claim::of(&old.note.text, &mut analyser)).is_some_and(Likeness::conflicts);
+    let clashes = |old: &&NoteState| claim.corrects(&Claim::of(&old.note.text, &mut analyser));
     let near = snapshot.entries_like(&Wording::of(&note.text))?.into_iter();
     Ok(near.filter(could_clash).filter(clashes).max_by_key(|old| old.accepted))
 }

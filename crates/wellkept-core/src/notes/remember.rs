@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::corrections::contradicted;
+use super::corrections::{SEEM_TO_CONTRADICT, contradicted};
 use super::quotes::{pin, said_by_person, said_out_of_sight};
 use crate::domain::markdown::tidy;
 use crate::domain::note::Note;
@@ -60,7 +60,19 @@ impl Draft {
 impl Caller {
     /// A note that contradicts one which holds is made to challenge it.
     pub fn remember(&self, draft: &Draft) -> Result<Item> {
-        self.write(|snapshot, batch| add(snapshot, batch, draft, true), |snapshot, id| snapshot.item(id.into()))
+        let outcome = |snapshot: &Snapshot<'_>, id: Id| {
+            let is_shared = |space| snapshot.access.space(space).is_some_and(|space| !space.is_private());
+            let accepted = snapshot.entry(id)?.filter(|state| state.accepted.is_some() && is_shared(state.space));
+            let unlinked = accepted.map(|state| contradicted(snapshot, &state.note)).transpose()?.flatten();
+            Ok((snapshot.item(id.into())?, unlinked.map(|old| old.id().to_string())))
+        };
+        match self.write(|snapshot, batch| add(snapshot, batch, draft, true), outcome)? {
+            (item, None) => Ok(item),
+            (item, Some(old)) => {
+                self.link(&item.id.to_string(), Relation::Challenges, &old, Some(SEEM_TO_CONTRADICT))?;
+                self.read_without_index(&Default::default(), |snapshot| snapshot.item(item.id.into()))
+            }
+        }
     }
 
     /// Writes several notes with one receipt in each ledger, or none of them.
@@ -115,6 +127,8 @@ fn add(snapshot: &Snapshot<'_>, batch: &mut Batch, draft: &Draft, seeks_conflict
     if seeks_conflict
         && space.notebook_of.is_none()
         && let Some(old) = contradicted(snapshot, &note)?
+        // Whoever shares the space must not learn of a note in another, so that link is made apart from the note.
+        && (old.space == space.id || space.is_private())
     {
         note.relations.push(Link { relation: Relation::Challenges, to: old.id().into(), why: None });
     }

@@ -5,15 +5,12 @@ use std::path::Path;
 use crate::domain::project::Project;
 use crate::{Caller, Filter, Person, Result};
 
-/// How many of the latest conversations are asked where they took place.
-const MOST_RECENT: usize = 500;
-
 impl Caller {
     /// The folders of the conversations asked for, each with how many took place there, the latest first.
     pub fn folders(&self, filter: &Filter) -> Result<Vec<(String, usize)>> {
         self.read(filter, |snapshot| {
             let mut folders = Vec::<(String, usize)>::new();
-            for conversation in snapshot.conversations()?.iter().take(MOST_RECENT) {
+            for conversation in &snapshot.recent_conversations()? {
                 let Some(folder) = snapshot.digest(conversation)?.folder else { continue };
                 match folders.iter_mut().find(|(known, _)| *known == folder) {
                     Some((_, count)) => *count += 1,
@@ -32,7 +29,7 @@ impl Person {
             if snapshot.worktree().is_some() {
                 return Ok(self.folder.clone());
             }
-            for conversation in snapshot.conversations()?.iter().take(MOST_RECENT) {
+            for conversation in &snapshot.recent_conversations()? {
                 // Another repository may have taken the folder's place since.
                 let is_its_own = |folder: &String| {
                     let there = || Project::of_folder_under(Path::new(folder), None, self.home());

@@ -3,8 +3,8 @@
 use crate::domain::space::Space;
 use crate::domain::state::NoteState;
 use crate::spaces::route;
-use crate::vault::snapshot::{Snapshot, not_found};
-use crate::{Audience, Result, Standing};
+use crate::vault::snapshot::Snapshot;
+use crate::{Audience, Standing};
 
 /// A sentence.
 pub(super) fn readers(space: &Space) -> String {
@@ -24,18 +24,8 @@ pub(super) fn readers(space: &Space) -> String {
 /// For a note in a closed space, one that the person's agents read and nobody else does.
 pub(super) fn open_space<'a>(snapshot: &'a Snapshot<'_>, state: &NoteState) -> Option<&'a Space> {
     snapshot.access.space(state.space).filter(|space| !space.open_to_agents && state.note.operation.is_none())?;
-    let fits = |space: &&Space| space.open_to_agents && is_private(space);
+    let fits = |space: &&Space| space.open_to_agents && space.is_private() && !space.retired;
     snapshot.access.space(route(snapshot.access.spaces.iter().filter(fits), state.note.project.as_ref())).filter(fits)
-}
-
-/// Whoever read the old note must be able to read what replaces it. But nothing goes to other people unasked.
-pub(super) fn space_of_replacement<'a>(
-    snapshot: &'a Snapshot<'_>,
-    new: &NoteState,
-    old: &NoteState,
-) -> Result<&'a Space> {
-    let olds = snapshot.access.space(old.space).filter(|space| new.decided == Standing::Proposed && is_private(space));
-    olds.or(snapshot.access.space(new.space)).ok_or_else(|| not_found(new.id()))
 }
 
 pub(super) fn notice_if_closed(snapshot: &Snapshot<'_>, state: &NoteState) {
@@ -46,8 +36,4 @@ pub(super) fn notice_if_closed(snapshot: &Snapshot<'_>, state: &NoteState) {
             open.name
         ));
     }
-}
-
-fn is_private(space: &Space) -> bool {
-    space.audience == Audience::Internal && (space.sharing.remote.is_none() || space.sharing.own) && !space.retired
 }

@@ -47,27 +47,47 @@ impl Person {
             if let Some(old) = corrections::contradicted(snapshot, &state.note)? {
                 let link =
                     Operation::Link { from: state.id().into(), relation: Relation::Challenges, to: old.id().into() };
-                operations::add_operation(snapshot, batch, link, "They seem to contradict each other.")?;
+                operations::add_operation(snapshot, batch, link, corrections::SEEM_TO_CONTRADICT)?;
             }
             carry_guidance(snapshot, batch, state, Some(&state.note.text));
             Ok(())
         })
     }
 
-    /// Puts a note in the place of the one that it contradicts, for the same readers if it is a proposal.
+    /// Puts a note in the place of the one that it contradicts, and so in that one's space, for the same readers.
     pub fn replace_with(&self, reference: &str) -> Result<Found> {
+        let other_space = self.read(&Default::default(), |snapshot| {
+            let (state, citation) = snapshot.entry_at(reference)?;
+            let old = rival(snapshot, state, citation)?;
+            Ok((state.accepted.is_some() && old.space != state.space).then(|| snapshot.space_name(old.space)))
+        })?;
+        other_space.as_ref().map(|space| self.relocate(reference, space)).transpose()?;
+        // The move has checked what they saw, and has changed it.
+        let person = if other_space.is_some() { &self.vault.person(self.folder.as_deref()) } else { self };
+        person.settle(reference, true)
+    }
+
+    /// Accepts a proposal beside the note that it seemed to contradict, since both hold.
+    pub fn approve_beside(&self, reference: &str) -> Result<Found> {
+        self.settle(reference, false)
+    }
+
+    fn settle(&self, reference: &str, replaces: bool) -> Result<Found> {
         self.decide(&[reference], |snapshot, batch, state, citation| {
-            match state.decided {
-                Standing::Proposed => check_approvable(snapshot, state, citation)?,
-                _ => check_current(snapshot, snapshot.accepted(state.id())?, citation)?,
-            }
-            let alone = || Error::refused(format!("{} contradicts no note that holds. Reload the review.", state.id()));
-            let old = corrections::replaceable(snapshot, state)?.ok_or_else(alone)?;
+            let old = rival(snapshot, state, citation)?;
             let mut note = (*state.note).clone();
             note.relations.retain(|link| link.to.id != old.id());
-            note.relations.push(Link { relation: Relation::Supersedes, to: old.id().into(), why: None });
+            note.relations.extend(replaces.then(|| Link {
+                relation: Relation::Supersedes,
+                to: old.id().into(),
+                why: None,
+            }));
             snapshot.check(&note, Some(state))?;
-            let space = audience::space_of_replacement(snapshot, state, old)?;
+            let space = spaces::writable_space(
+                snapshot,
+                batch,
+                &snapshot.space_name(if replaces { old.space } else { state.space }),
+            )?;
             let body = batch.note(&space.record(), &note);
             accept(batch, &space.record(), space.id, state, body, How::Edited);
             Ok(())
@@ -261,4 +281,14 @@ fn check_compatible(id: Id, operation: &Operation, others: &[(Id, Operation)]) -
     others.iter().find(|(_, other)| clashes(other)).map_or(Ok(()), |(other, _)| {
         Err(Error::refused(format!("{other} and {id} change one note in two ways. Approve one of them.")))
     })
+}
+
+/// The accepted note that the cited one contradicts, if that is still as it was shown.
+fn rival<'a>(snapshot: &'a Snapshot<'_>, state: &NoteState, citation: Citation) -> Result<&'a NoteState> {
+    match state.decided {
+        Standing::Proposed => check_approvable(snapshot, state, citation)?,
+        _ => check_current(snapshot, snapshot.accepted(state.id())?, citation)?,
+    }
+    let alone = || Error::refused(format!("{} contradicts no note that holds. Reload the review.", state.id()));
+    corrections::replaceable(snapshot, state)?.ok_or_else(alone)
 }

@@ -58,6 +58,11 @@ pub struct ReviewItem {
 }
 
 impl ReviewItem {
+    /// It is a proposal that only seems to contradict a note, and the person can say that both hold.
+    pub fn can_stand_beside(&self) -> bool {
+        self.correction.is_some() && self.question == Question::Proposal
+    }
+
     /// The open space into which all of a group can be approved.
     pub fn open_space_of(group: &[Self]) -> Option<&str> {
         group.first()?.open_space.as_deref().filter(|_| group.iter().all(|it| it.open_space == group[0].open_space))
@@ -69,8 +74,11 @@ impl ReviewItem {
 pub struct Correction {
     pub new: Citation,
     pub old: Citation,
-    /// Where the new one will be.
+    /// The old one's, where the new one will be.
     pub space: String,
+    /// Who will read it there, as a sentence, if it is in another space now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub readers: Option<String>,
 }
 
 /// An accepted note by its space, its project and its words.
@@ -106,6 +114,8 @@ pub(super) fn note_item(
     let mut doubts = doubts(&item, obsolete.as_deref());
     doubts.extend(rejected_before(snapshot, &item));
     doubts.extend(old.map(|old| format!("It seems to contradict {}, which holds now.", old.id)));
+    doubts
+        .extend(correction.iter().filter_map(|it| Some(format!("If it replaces the older: {}", it.readers.as_ref()?))));
     let is_new_claim = because.is_none() && state.note.operation.is_none();
     let is_unbacked = is_new_claim && state.cites().next().is_none();
     let unbacked = (is_unbacked && doubts.is_empty()).then(|| UNBACKED.to_owned());
@@ -148,8 +158,9 @@ pub(super) fn correction(
     };
     let is_the_pair = |old: &&NoteState| rival.is_none_or(|rival| [rival.id(), state.id()].contains(&old.id()));
     let Some(old) = corrections::replaceable(snapshot, new)?.filter(is_the_pair) else { return Ok(None) };
-    let space = audience::space_of_replacement(snapshot, new, old)?.name.clone();
-    Ok(Some(Correction { new: new.citation(), old: old.citation(), space }))
+    let moves_to = snapshot.access.space(old.space).filter(|_| old.space != new.space);
+    let space = snapshot.space_name(old.space);
+    Ok(Some(Correction { new: new.citation(), old: old.citation(), space, readers: moves_to.map(audience::readers) }))
 }
 
 /// How often it was said is told, and raises nothing.

@@ -53,6 +53,8 @@ pub enum Answer<'a> {
     Into(&'a str),
     /// Let this note, which is the one shown or its rival, replace the one that it contradicts.
     Replace(Citation),
+    /// Yes, and the note that it seems to contradict holds too.
+    Beside,
     No {
         reason: &'a str,
     },
@@ -209,7 +211,10 @@ fn carry_out(person: &Person, question: Question, shown: &[Seen], answer: Answer
         (Question::Proposal | Question::Flagged, Answer::Replace(new)) => {
             person.replace_with(&new.to_string()).map(|_| "accepted as the correction")
         }
-        (_, Answer::Into(_) | Answer::Replace(_)) => {
+        (Question::Proposal, Answer::Beside) if let [only] = &citations[..] => {
+            person.approve_beside(only).map(|_| "approved")
+        }
+        (_, Answer::Into(_) | Answer::Replace(_) | Answer::Beside) => {
             Err(Error::invalid("that is no answer to this question. Reload the review."))
         }
         (Question::Proposal, Answer::No { reason }) => person.reject(&citations, Some(reason)).map(|_| "rejected"),

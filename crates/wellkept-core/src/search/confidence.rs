@@ -48,7 +48,9 @@ impl Ranking<'_> {
                 .max(grade(candidate.held, HELD_AGAINST_MEANING)),
             Some(None) if is_tools => grade(candidate.held, HELD_AGAINST_MEANING),
             // Words alone cannot tell that what somebody said, or what was said on a day, is beside the point.
-            _ if candidate.merit.named_speaker + how_well.date > 0.0 => grade(candidate.held, [0.0, HELD[1]]),
+            _ if candidate.mark.voice() > Voice::Document && candidate.merit.named_speaker + how_well.date > 0.0 => {
+                grade(candidate.held, [0.0, HELD[1]])
+            }
             _ => grade(how_well.words + how_well.words_in_stretch, BY_WORDS)
                 .max(grade(candidate.held, HELD))
                 .max(grade(f32::from(candidate.terms) / self.question.terms.len() as f32, COUNTED)),

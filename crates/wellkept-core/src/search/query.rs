@@ -162,7 +162,11 @@ fn best(snapshot: &Snapshot<'_>, query: &Query, manner: Manner, wanted: usize) -
             Confidence::None => return Ok(Vec::new()),
             // A brief has no room to mark each line, unless all of it is in doubt.
             Confidence::Good if manner == Manner::Brief => {}
-            _ => candidates.iter_mut().for_each(|it| it.is_weak = ranking.confidence(it) < Confidence::Good),
+            _ => {
+                // A turn may help through those around it, but a note or a passage stands alone.
+                candidates.retain(|it| it.mark.voice() > Voice::Document || ranking.confidence(it) > Confidence::None);
+                candidates.iter_mut().for_each(|it| it.is_weak = ranking.confidence(it) < Confidence::Good);
+            }
         }
     }
     if manner == Manner::Recall && query.rerank {

@@ -115,7 +115,10 @@ pub(crate) fn of_plan(plan: &str, bytes: usize) -> Range<usize> {
 /// Markdown as one line of plain words.
 pub(crate) fn plain(text: &str) -> String {
     let mut plain = String::new();
-    for line in text.lines().map(|line| line.trim().replace("**", "")).filter(|line| !line.trim_matches('-').is_empty())
+    for line in text
+        .split(['\n', '\r'])
+        .map(|line| line.trim().replace("**", ""))
+        .filter(|line| !line.trim_matches('-').is_empty())
     {
         let words = line.trim_start_matches('#').trim_start().trim_start_matches("- ");
         let is_open = !plain.is_empty() && !plain.ends_with(['.', ':', '!', '?', ',', ';']);

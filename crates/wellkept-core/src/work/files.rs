@@ -4,11 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::why::{project_path, text_of};
-use crate::domain::deed::is_absolute;
+use crate::domain::deed::{ends_with_path, is_absolute};
+use crate::vault::snapshot::Snapshot;
 use crate::{Caller, Filter, Item, Person, Result};
-
-/// How many of the latest conversations are counted.
-const MOST_RECENT: usize = 500;
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -26,7 +24,13 @@ pub struct FileStory {
 impl Person {
     pub fn file_story(&self, path: &str, filter: &Filter) -> Result<FileStory> {
         self.read(&Filter { at_work: true, ..filter.clone() }, |snapshot| {
-            let path = project_path(snapshot, path)?;
+            let mut path = project_path(snapshot, path)?;
+            if text_of(snapshot, &path).is_none() {
+                // It may be only the end of a path, such as the file's name.
+                let files = edited(snapshot)?.into_iter().map(|(file, _)| file);
+                path =
+                    files.filter(|file| ends_with_path(file, &path)).min_by_key(|file| *file != path).unwrap_or(path);
+            }
             let editors: Vec<_> = snapshot.editors_of(&path)?.into_iter().map(|(editor, _)| editor.id).collect();
             let notes = snapshot.notes_about(&path)?.into_iter().filter(|state| snapshot.selects_note(state));
             Ok(FileStory {
@@ -43,15 +47,17 @@ impl Person {
 impl Caller {
     /// The project's files that the conversations asked for have edited, each with how many did, the most edited first.
     pub fn edited_files(&self, filter: &Filter) -> Result<Vec<(String, usize)>> {
-        self.read(filter, |snapshot| {
-            let mut counts = BTreeMap::<String, usize>::new();
-            for conversation in snapshot.conversations()?.iter().take(MOST_RECENT) {
-                let edited = snapshot.digest(conversation)?.edited().into_iter().map(|edit| edit.what);
-                edited.filter(|path| !is_absolute(path)).for_each(|path| *counts.entry(path).or_default() += 1);
-            }
-            let mut files = Vec::from_iter(counts);
-            files.sort_by_key(|(_, count)| Reverse(*count));
-            Ok(snapshot.page(files))
-        })
+        self.read(filter, |snapshot| Ok(snapshot.page(edited(snapshot)?)))
     }
+}
+
+fn edited(snapshot: &Snapshot<'_>) -> Result<Vec<(String, usize)>> {
+    let mut counts = BTreeMap::<String, usize>::new();
+    for conversation in &snapshot.recent_conversations()? {
+        let edited = snapshot.digest(conversation)?.edited().into_iter().map(|edit| edit.what);
+        edited.filter(|path| !is_absolute(path)).for_each(|path| *counts.entry(path).or_default() += 1);
+    }
+    let mut files = Vec::from_iter(counts);
+    files.sort_by_key(|(_, count)| Reverse(*count));
+    Ok(files)
 }

@@ -14,7 +14,7 @@ fn import_export(world: &World, said: &str) -> Imported {
         "docs": [{"uuid": "d", "filename": "hours.md", "content": "We open at nine."}]});
     let files = [
         ("conversations.json", json!([{"uuid": "c", "name": "Prices", "chat_messages": [message]}])),
-        ("projects.json", json!([project])),
+        ("projects.json", json!([project, project])),
         ("memories.json", json!([{"conversations_memory": "Runs a pottery in Leeds."}])),
         ("users.json", json!([{"uuid": "u", "full_name": "Ines"}])),
     ];
@@ -43,7 +43,9 @@ fn agents_view(world: &World, id: Id) -> String {
 fn nothing_in_an_export_is_passed_over_in_silence() {
     let world = World::new();
     let imported = import_export(&world, SAID);
-    assert_eq!((imported.conversations, imported.documents, imported.proposals), (1, 2, 1));
+    assert_eq!((imported.conversations, imported.documents, imported.proposals), (1, 4, 1));
+    assert_eq!(world.list(Listing::Documents).len(), 4);
+    assert_eq!(world.list(Listing::Proposals)[0].note.as_ref().unwrap().author, "kept");
     assert!(imported.notices.contains(&"Left out of the export: users.json.".to_owned()), "{:?}", imported.notices);
     assert_eq!(world.search("nine")[0].space, "chats");
     assert_eq!(texts(&world.list(Listing::Proposals)), ["Runs a pottery in Leeds."]);
@@ -138,4 +140,52 @@ fn a_correction_from_a_closed_space_reaches_whoever_read_the_old_note() {
         ["Halton pay on 60 days."]
     );
     assert!(world.person().verify().unwrap().problems.is_empty());
+}
+
+#[test]
+fn the_correction_of_a_public_note_is_public_and_says_so_first() {
+    for is_proposal in [true, false] {
+        let world = World::new();
+        let public =
+            with(|it: &mut SpaceSettings| (it.purpose, it.audience) = (Some("x".into()), Some(Audience::Public)));
+        world.person().create_space("shop", &public).unwrap();
+        world.note("A mug costs £14.", |draft| draft.space = Some("shop".into()));
+        let new = world.note("A mug costs £16.", |draft| draft.propose = is_proposal);
+        let shown = reviewed(&world, new.parse().unwrap());
+        assert!(shown.warnings.iter().any(|warning| warning.contains("shop, which is public")), "{:?}", shown.warnings);
+        let answer = Answer::Replace(shown.correction.unwrap().new);
+        Sitting::new(&Filter::default()).decide(&world.person(), &[shown.seen], answer).unwrap();
+        let served = world.vault().outsider().list(Listing::Notes, &Filter::default()).unwrap().items;
+        assert_eq!(texts(&served), ["A mug costs £16."]);
+    }
+}
+
+#[test]
+fn a_public_note_that_contradicts_a_private_one_does_not_name_it() {
+    let world = World::new();
+    let public = with(|it: &mut SpaceSettings| (it.purpose, it.audience) = (Some("x".into()), Some(Audience::Public)));
+    world.person().create_space("shop", &public).unwrap();
+    let old = world.note("A mug costs £9.", |_| {});
+    let new = world.note("A mug costs £14.", |draft| draft.space = Some("shop".into()));
+    assert!(world.person().contradicted_by(new.parse().unwrap()).unwrap().is_some());
+    assert!(world.holding(&old).iter().all(|file| !file.starts_with(world.path("vault/spaces/shop"))));
+}
+
+#[test]
+fn two_notes_that_both_hold_are_left_in_peace() {
+    for is_proposal in [true, false] {
+        let world = World::new();
+        let old = world.note("Anna works on Mondays.", |_| {});
+        let new = world.note("Anna works on Fridays.", |draft| draft.propose = is_proposal);
+        let citation = world.show(&new).citation.to_string();
+        if is_proposal { world.person().approve_beside(&citation) } else { world.person().reaffirm(&[old, new]) }
+            .unwrap();
+        let brief = world.agent().context(&Ask::new("when does Anna work", Filter::default())).unwrap();
+        assert!(
+            brief.items.len() == 2 && !brief.text.contains("challenged by") && !brief.text.contains("contested"),
+            "{}",
+            brief.text
+        );
+        assert!(world.person().review(&Filter::default()).unwrap().items.is_empty());
+    }
 }

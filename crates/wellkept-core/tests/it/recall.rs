@@ -229,7 +229,7 @@ fn recall_and_briefs_say_when_nothing_bears() {
     let (person, _) = with_toy(&world);
     embed(&person);
     for caller in [&person, &world.person()] {
-        let found = recall(caller, "do you sell bicycles");
+        let found = recall(caller, "do you sell bicycles today");
         assert!(found.items.is_empty() && found.notices.iter().any(|it| it.starts_with("Nothing that is kept bears")));
         let brief = caller.context(&Ask::new("do you sell bicycles", Filter::default())).unwrap();
         assert!(brief.items.is_empty() && brief.notices.iter().any(|it| it.starts_with("Nothing that is kept bears")));

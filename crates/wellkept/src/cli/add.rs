@@ -15,7 +15,7 @@ const LISTED: usize = 20;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  kept add contract.pdf\n  kept add docs/ --space handbook")]
 pub(crate) struct Add {
-    /// Markdown, text, source code, HTML, PDF or notebook files, or folders of them
+    /// Text, code, HTML, PDF, Word, Excel, PowerPoint, OpenDocument, CSV, e-mail or notebook files, or folders of them
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 }

@@ -8,7 +8,7 @@ use super::flags::Moment;
 use crate::render;
 use crate::session::Session;
 
-/// The flags that every brief has.
+// The flags that every brief has. A doc comment here would replace the help of each command that has them.
 #[derive(clap::Args)]
 pub(super) struct BriefOptions {
     /// At most this many tokens [default: 2000]

@@ -104,7 +104,7 @@ impl Paging {
     }
 }
 
-/// What brings an intent, a branch or a decision back, and how often.
+// What brings a note back, and how often. A doc comment here would replace the help of each command that has it.
 #[derive(clap::Args)]
 pub(super) struct Condition {
     /// What brings it up: words, "PATH is edited", "BRANCH is checked out" or "BRANCH is merged"; part alternatives with commas

@@ -69,8 +69,9 @@ pub(crate) fn with_better_guess(mut error: clap::Error) -> clap::Error {
 
 /// What the parser says of the same arguments once its help is laid out.
 pub(crate) fn in_place_of(error: clap::Error, command: clap::Command, arguments: &[OsString]) -> clap::Error {
-    let all = matches!(arguments, [_, help, all] if (help == "help" || help == "--help") && all == "--all");
-    let arguments = if all { &arguments[..2] } else { arguments };
+    let all =
+        matches!(arguments, [.., help, all] if ["help", "--help", "-h"].iter().any(|it| help == it) && all == "--all");
+    let arguments = &arguments[..arguments.len() - usize::from(all)];
     grouped(command, all).try_get_matches_from(arguments).err().unwrap_or(error)
 }
 

@@ -74,5 +74,5 @@ pub(super) fn describe(coverage: &Coverage) -> String {
     let sum = |count: fn(&SpaceCoverage) -> usize| coverage.spaces.values().map(count).sum::<usize>();
     let (indexed, embedded, waiting) = (sum(|it| it.indexed), sum(|it| it.embedded), sum(|it| it.waiting));
     let index = format!("{} by words, {embedded} by meaning, {waiting} waiting", counted(indexed, "text"));
-    format!("Index:   {index}\nModel:   {}{paused}", inline(&coverage.model))
+    format!("Index:   {index}\nMeaning: {}{paused}", inline(&coverage.model))
 }

@@ -119,15 +119,10 @@ impl Remember {
         let Some(old) = written.contradicts else { return Ok(()) };
         let clash = format!("It seems to contradict {}: “{}”", old.id, inline(&shorten(&old.text, 200)));
         let may_replace = written.item.standing == Standing::Accepted;
-        if may_replace && session.confirm(&format!("{clash}\nReplace that one?"))? {
+        if may_replace && session.confirm(&format!("{clash}\nReplace that one, in the space {}?", old.space))? {
             return super::decide::print(session, &session.person()?.replace_with(&written.item.citation.to_string())?);
         }
-        let (new, old) = (written.item.id, old.id);
-        let how = if may_replace {
-            format!("To replace that one: kept link {new} supersedes {old}")
-        } else {
-            "Review offers to replace that one.".to_owned()
-        };
+        let how = "To replace that one, or say that both hold: kept review".to_owned();
         session.notices(&[format!("{clash}\n{how}")]);
         Ok(())
     }

@@ -78,7 +78,8 @@ impl Desk {
         let choices = next.question.choices();
         let mut menu = vec![('a', choices.yes.to_owned()), ('r', choices.no.to_owned())];
         menu.extend(next.open_space.iter().map(|space| ('o', format!("open to agents, in {space}"))));
-        menu.extend(next.correction.iter().map(|_| ('p', "replace the older".to_owned())));
+        menu.extend(next.correction.iter().map(|it| ('p', format!("replace the older, in {}", it.space))));
+        menu.extend(next.can_stand_beside().then(|| ('b', "both hold".to_owned())));
         menu.extend(choices.can_reword.then(|| ('e', "edit".to_owned())));
         menu.extend((group.len() > 1).then(|| ('g', format!("group of {}", group.len()))));
         menu.extend([('s', "skip"), ('u', "undo"), ('q', "quit")].map(|(key, word)| (key, word.to_owned())));
@@ -88,6 +89,7 @@ impl Desk {
             Some('p') if let Some(correction) = &next.correction => {
                 self.decide(&[next], Answer::Replace(correction.new))?
             }
+            Some('b') => self.decide(&[next], Answer::Beside)?,
             Some('r') => self.refuse(&[next])?,
             Some('e') => match edit(&next.item.text)?.trim() {
                 text if text.is_empty() || text == next.item.text => {}

@@ -125,6 +125,12 @@ impl Reply {
         self.value[name] = json!(defused(&visible(words)));
     }
 
+    /// The same for our own words to the agent, which stand outside the frame.
+    pub(super) fn instruct(&mut self, name: &str, words: &str) {
+        self.instructions += &format!("{words}\n");
+        self.value[name] = json!(words);
+    }
+
     pub(super) fn into_result(self, with_json: bool) -> CallToolResult {
         let mut result = CallToolResult::success(vec![ContentBlock::text(self.instructions + &framed(&self.text))]);
         result.structured_content = with_json.then(|| framed_value(self.value));

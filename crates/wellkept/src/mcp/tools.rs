@@ -159,7 +159,7 @@ fn add_asides(reply: &mut Reply, tool: &str, caller: &Caller, stand_in: Option<&
         let by_link =
             stand_in.and_then(StandIn::link).map(|link| format!("Give them this link, which opens it: {link}"));
         let how = by_link.unwrap_or_else(|| "They open it with `kept review`.".to_owned());
-        reply.add("review", &format!("The person decides on proposals in review. {how}"));
+        reply.instruct("review", &format!("The person decides on proposals in review. {how}"));
     }
     if stand_in.is_some_and(|stand_in| stand_in.is_first_call(caller)) && tool != "resume" {
         StandIn::due(caller).into_iter().for_each(|due| reply.add("due", &due));

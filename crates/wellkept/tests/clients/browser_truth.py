@@ -1,7 +1,7 @@
 """The pages show what is so, and lose nothing: browser_truth.py SCENARIO OWNER_LINK SEARCH_PATH."""
 
 from browser import drawer, question_declined, run, visit
-from playwright.sync_api import Page, Route, expect
+from playwright.sync_api import FilePayload, Page, Route, expect
 
 ODD = r"Take 2*3*4 from __init__.py on \\server\share" + "\n\n[todo]: x"
 
@@ -63,7 +63,7 @@ def no_message_claims_what_did_not_happen(page: Page) -> None:
 def no_dropped_file_is_lost_in_silence(page: Page) -> None:
     def choose(*files: tuple[str, str]) -> None:
         page.locator("#files").set_input_files(
-            [{"name": name, "mimeType": "text/plain", "buffer": text.encode()} for name, text in files]
+            [FilePayload(name=name, mimeType="text/plain", buffer=text.encode()) for name, text in files]
         )
 
     held: list[Route] = []

@@ -44,9 +44,9 @@ fn every_command_has_an_example_and_is_in_the_reference() {
     assert!(commands(&short).len() < 12 && commands(&help).len() > 40 && short.contains("kept help --all"));
     let mut unvisited: Vec<Vec<String>> = commands(&help).iter().map(|name| vec![name.to_string()]).collect();
     while let Some(words) = unvisited.pop() {
-        let help = home.run(&words.iter().map(String::as_str).chain(["-h"]).collect::<Vec<_>>());
-        assert!(help.contains("Example"), "{words:?}");
-        let nested = help.split("\n\n").filter(|part| part.starts_with("Commands:")).flat_map(|part| commands(part));
+        let own = home.run(&words.iter().map(String::as_str).chain(["-h"]).collect::<Vec<_>>());
+        assert!(own.contains("Example") && (words.len() > 1 || help.contains(own.lines().next().unwrap())), "{own}");
+        let nested = own.split("\n\n").filter(|part| part.starts_with("Commands:")).flat_map(|part| commands(part));
         unvisited.extend(nested.map(|name| [&words[..], &[name.to_owned()]].concat()));
     }
     let page = fs::read_to_string(root().join("docs/reference/commands.md")).unwrap();

@@ -3,6 +3,7 @@
 //! A claim is a set of stemmed words, each marked with the part that it plays. The rules know only English: in other
 //! languages a claim is just its words.
 
+mod correction;
 mod likeness;
 
 use std::collections::BTreeMap;
@@ -22,6 +23,7 @@ const FRAMING: &str = "actually agree agreed also all always anymore changed dec
 /// Words that deny what follows them, up to the end of the clause.
 const DENIALS: &str = "aren't avoid avoids can't cannot didn't dislike dislikes doesn't don't dont hate hates isn't \
     mustn't never no nor not shouldn't stop wasn't without won't";
+const MONTHS: &str = "january february march april may june july august september october november december";
 const PERIODS: &str = "daily weekly monthly yearly";
 /// Small words that say what part the next word plays, as "by" does in "by post".
 const ROLE_WORDS: &str = "after are at by every for from in is least most of on than to was were with within";
@@ -36,7 +38,7 @@ const OPPOSITES: [(&str, &str); 12] = [
     ("am", "pm"),
     ("open opens opened", "close closes closed"),
     ("enable enables enabled", "disable disables disabled"),
-    ("include includes included", "exclude excludes excluded"),
+    ("include includes included including", "exclude excludes excluded excluding"),
     ("public", "private"),
     ("first", "last"),
 ];
@@ -51,6 +53,9 @@ struct Word {
     is_value: bool,
     is_number: bool,
     is_everyday: bool,
+    is_month: bool,
+    /// It is one of the [`OPPOSITES`].
+    has_opposite: bool,
     /// It follows "because", and so is no part of what is asserted.
     is_reason: bool,
     /// The one of the [`ROLE_WORDS`] that comes just before it.
@@ -155,12 +160,15 @@ impl Claim {
         let is_number = written.starts_with(char::is_numeric);
         let sign = gap.rsplit_once(' ').map(|(_, sign)| sign).filter(|sign| is_number && is_in("- $ € £ ¥", sign));
         let is_name = written.chars().skip(usize::from(opens)).any(char::is_uppercase);
+        let lower = written.to_lowercase();
         let word = Word {
             denied: clause.denied,
             is_alternative: clause.denied && clause.is_alternative,
-            is_value: is_name || written.contains(char::is_numeric) || is_in(PERIODS, &written.to_lowercase()),
+            is_value: is_name || written.contains(char::is_numeric) || is_in(PERIODS, &lower),
             is_number,
             is_everyday: is_everyday(term),
+            is_month: is_in(MONTHS, &lower),
+            has_opposite: OPPOSITES.iter().any(|(one, other)| is_in(one, &lower) || is_in(other, &lower)),
             is_reason: clause.is_reason,
             role_word: ROLE_WORDS.split(' ').find(|role_word| *role_word == clause.last_word),
             place: self.words.len(),

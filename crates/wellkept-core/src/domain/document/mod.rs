@@ -11,6 +11,7 @@ mod pdf;
 mod table;
 mod text;
 pub(crate) mod walk;
+mod workbook;
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -82,7 +83,7 @@ pub(crate) fn read(path: &Path, bytes: Vec<u8>) -> Result<Contents, String> {
             let text = decode(&bytes, None)?;
             unless_secret(table::csv(&with_line_feeds(&text))?, text.as_bytes().to_vec())
         }
-        (_, Some(Format::Excel | Format::Ods)) => unless_secret(table::workbook(&bytes)?, bytes),
+        (_, Some(Format::Excel | Format::Ods)) => unless_secret(workbook::read(&bytes)?, bytes),
         (_, Some(format)) => unless_secret(office::read(&bytes, Format::from_bytes(&bytes).unwrap_or(format))?, bytes),
         (kind, None) => {
             let text = redacted_text(&bytes, html::declared_encoding(&bytes).filter(|_| HTML.contains(&kind)))?;
@@ -143,7 +144,8 @@ fn decode<'b>(bytes: &'b [u8], declared: Option<&'static Encoding>) -> Result<Co
     let guess = || {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(bytes, true);
-        detector.guess(None, Utf8Detection::Allow)
+        // With no hint, a lone £ is taken for Ł.
+        detector.guess(Some(b"uk"), Utf8Detection::Allow)
     };
     match declared.unwrap_or_else(guess).decode(bytes) {
         (text, _, false) if !text.contains('\0') => Ok(text),

@@ -7,7 +7,7 @@ use anydoc::model::{Block, CellSlot, inlines_to_plain_text};
 use anydoc::{ConvertError, Format};
 
 use super::map::{Draft, Place, Role};
-use super::table::Table;
+use super::table;
 
 const MOST_EXPANDED_BYTES: u64 = 256 << 20;
 
@@ -32,11 +32,9 @@ fn add(draft: &mut Draft, block: &Block, marker: &str) -> Result<(), String> {
         }),
         Block::BlockQuote(blocks) => blocks.iter().try_for_each(|block| add(draft, block, "")),
         Block::Table(source) => {
-            let mut table = Table::default();
-            source
-                .grid
-                .iter()
-                .try_for_each(|row| table.row(draft, next(draft), (0..).zip(row.iter().map(cell)).collect()))
+            let rows = (0..).zip(source.grid.iter().map(|row| table::cells(row.iter().map(cell))));
+            let rows: Vec<_> = rows.filter(|(_, cells)| !cells.is_empty()).collect();
+            table::add(draft, &rows, |draft, _| next(draft))
         }
         _ => draft.add(Role::Prose, next(draft), &format!("{marker}{}", plain(block))),
     }

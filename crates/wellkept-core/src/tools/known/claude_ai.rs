@@ -116,13 +116,10 @@ fn project(project: &Value) -> Vec<Extra> {
     let about: Vec<&str> =
         ["description", "prompt_template"].iter().filter_map(|field| project[field].filled()).collect();
     let about = (!about.is_empty()).then(|| (format!("{title}.md"), format!("# {title}\n\n{}", about.join("\n\n"))));
-    let mut taken = std::collections::HashSet::new();
     let files = project["docs"].items().iter().map(|file| {
         let name = plain(file["filename"].text());
-        // A project may have two files of one name.
-        let own = if taken.insert(name.clone()) { "" } else { file["uuid"].text() };
-        let is_text = own.is_empty() && [".md", ".txt", ".csv"].iter().any(|ending| name.ends_with(ending));
-        (format!("{title} - {name}{own}{}", if is_text { "" } else { ".txt" }), file["content"].text().to_owned())
+        let is_text = [".md", ".txt", ".csv"].iter().any(|ending| name.ends_with(ending));
+        (format!("{title} - {name}{}", if is_text { "" } else { ".txt" }), file["content"].text().to_owned())
     });
     about.into_iter().chain(files).map(|(name, text)| Extra::Document { name, text }).collect()
 }

@@ -13,6 +13,7 @@ use crate::index::catalog::Conversation;
 use crate::index::work::{Edit, WorkKey};
 use crate::{Citation, Result};
 
+const MOST_RECENT: usize = 500;
 /// Less of a tool's id than this could be taken for a name.
 const LEAST_OF_AN_ID: usize = 8;
 /// A line that more edits have added than this is everyday code, and the latest of them will do.
@@ -27,6 +28,11 @@ impl Snapshot<'_> {
             digest = self.digest_within(conversation, digest.folder, ..=until.unwrap_or(Timestamp::MAX))?;
         }
         Ok(digest)
+    }
+
+    /// As many of the conversations asked for as a page has time to read the digests of, the latest first.
+    pub(crate) fn recent_conversations(&self) -> Result<Vec<Conversation>> {
+        Ok(self.conversations()?.into_iter().take(MOST_RECENT).collect())
     }
 
     /// A digest of only the turns in a period.

@@ -187,9 +187,11 @@ fn answer(snapshot: &Snapshot<'_>, git: Option<&Git>, mut finding: Finding) -> R
     let first = finding.authors.iter().find(|author| items.first().is_some_and(|it| it.id == author.turn.id));
     let certainty = first.map_or(Certainty::Unknown, |author| author.certainty);
     if certainty >= Certainty::Possible {
-        snapshot.notice(
-            "No conversation that is kept wrote this. It may have been written by hand, elsewhere, or before them.",
-        );
+        let lead = match certainty {
+            Certainty::Possible => "No edit in the conversations that are kept has these lines.",
+            _ => "No conversation that is kept wrote this.",
+        };
+        snapshot.notice(format!("{lead} It may have been written by hand, elsewhere, or before them."));
     }
     let mains = git.filter(|_| !finding.commits.is_empty()).map(Git::main_branches).unwrap_or_default();
     let mut commits = Vec::new();

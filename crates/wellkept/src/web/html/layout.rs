@@ -39,7 +39,8 @@ pub(in crate::web) fn locked() -> Markup {
             img src="/icon.svg" alt="" width="48" height="48";
             h1 { "This memory is private" }
             p #failure {
-                "Open the link that " code { "kept serve" } " printed. It is new each time the server starts."
+                "Open the link that " code { "kept serve" } " printed, or ask your assistant to open your memory. "
+                "The link is new each time."
             }
             p { a.button href="/" { "I have opened it" } }
         }

@@ -91,21 +91,25 @@ impl<'a> Source<'a> {
         plain.trim().to_owned()
     }
 
-    /// Stars and underscores within a word, as in `2*3*4` and `__init__.py`, are taken for what they are.
+    /// Markdown, but what it would swallow of globs, sums, paths and unused definitions is taken for what it is.
     fn events(&self) -> impl Iterator<Item = (Event<'a>, Range<usize>)> {
         let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
-        let text = self.text;
-        Parser::new_ext(text, options).into_offset_iter().map(move |(event, at)| {
-            let marks = match event {
-                Event::Start(Tag::Emphasis) => at.start..at.start + 1,
-                Event::Start(Tag::Strong) => at.start..at.start + 2,
-                Event::End(TagEnd::Emphasis) => at.end - 1..at.end,
-                Event::End(TagEnd::Strong) => at.end - 2..at.end,
-                _ => return (event, at),
-            };
-            let is_dunder = text[at.clone()].starts_with("__") && !text[at.clone()].contains(' ');
-            let is_in_word = text[..at.start].ends_with(|letter: char| letter.is_ascii_alphanumeric());
-            if is_dunder || is_in_word { (Event::Text(text[marks.clone()].into()), marks) } else { (event, at) }
+        let (text, parser) = (self.text, Parser::new_ext(self.text, options));
+        let mut definitions: Vec<_> = parser.reference_definitions().iter().map(|(_, it)| it.span.clone()).collect();
+        definitions.sort_by_key(|span| span.start);
+        let literal = move |at: Range<usize>| (Event::Text(text[at.clone()].into()), at);
+        let paragraph = move |at: Range<usize>| {
+            [(Event::Start(Tag::Paragraph), at.clone()), literal(at.clone()), (Event::End(TagEnd::Paragraph), at)]
+        };
+        let events = parser.into_offset_iter().map(move |(event, at)| match swallowed(text, &event, &at) {
+            Some(marks) => literal(marks),
+            None => (event, at),
+        });
+        let mut definitions = definitions.into_iter().peekable();
+        events.map(Some).chain([None]).flat_map(move |next| {
+            let start = next.as_ref().map_or(usize::MAX, |(_, at)| at.start);
+            let before = std::iter::from_fn(|| definitions.next_if(|span| span.end <= start));
+            before.flat_map(paragraph).chain(next).collect::<Vec<_>>()
         })
     }
 
@@ -196,6 +200,28 @@ impl<'a> Source<'a> {
     }
 }
 
+/// The bytes to show in place of an event whose marks are part of a word, as in `2*3*4`, `__init__.py` or `\\server`.
+fn swallowed(text: &str, event: &Event<'_>, at: &Range<usize>) -> Option<Range<usize>> {
+    let (before, own, after) = (&text[..at.start], &text[at.clone()], &text[at.end..]);
+    let tildes = if own.starts_with("~~") { 2 } else { 1 };
+    let marks = match event {
+        Event::Text(words) if words.starts_with('\\') && before.ends_with('\\') && **words == *own => {
+            return Some(at.start - 1..at.end);
+        }
+        Event::Start(Tag::Emphasis) => at.start..at.start + 1,
+        Event::Start(Tag::Strong) => at.start..at.start + 2,
+        Event::Start(Tag::Strikethrough) => at.start..at.start + tildes,
+        Event::End(TagEnd::Emphasis) => at.end - 1..at.end,
+        Event::End(TagEnd::Strong) => at.end - 2..at.end,
+        Event::End(TagEnd::Strikethrough) => at.end - tildes..at.end,
+        _ => return None,
+    };
+    let is_name = own.starts_with("__") && !own.contains(' ') || own.starts_with('~') && tildes == 1;
+    let is_in_word = before.ends_with(|letter: char| letter.is_ascii_alphanumeric() || "/.)".contains(letter))
+        || after.starts_with(|letter: char| letter.is_ascii_alphanumeric());
+    (is_name || is_in_word).then_some(marks)
+}
+
 /// Stored text cannot pose as one of the page's own headings.
 fn demoted(level: HeadingLevel) -> HeadingLevel {
     HeadingLevel::try_from(level as usize + 2).unwrap_or(HeadingLevel::H6)
@@ -226,6 +252,19 @@ mod tests {
         let plain = |range| Source::new(text, &[]).plain(range);
         assert_eq!(plain(0..text.len()), "Terms\nPay net 45 & 2%\n2*3*4 in __init__.py\nsoon\n**x**");
         assert_eq!(plain(10..18), "ay net");
+    }
+
+    #[test]
+    fn no_value_is_changed_by_being_taken_for_markdown() {
+        for text in [
+            "the glob is src/*/*.rs and *.md, area is 2*3*4",
+            "in ~/a~b~ or ~5~",
+            r"on \\server\share",
+            "First\n[todo]: x",
+        ] {
+            let source = text.replace('\n', "\n\n");
+            assert_eq!(Source::new(&source, &[]).plain(0..source.len()), text);
+        }
     }
 
     #[test]

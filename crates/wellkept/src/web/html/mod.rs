@@ -5,6 +5,7 @@ pub(super) mod items;
 pub(super) mod layout;
 pub(super) mod markdown;
 pub(super) mod words;
+pub(super) mod work;
 
 use maud::{Markup, html};
 use wellkept_core::{Citation, Seen};
@@ -19,10 +20,6 @@ pub(super) fn url(citation: impl Into<Citation>) -> String {
 /// Opens a page at its marked words.
 pub(super) fn landing(url: &str) -> String {
     format!("{url}#marked")
-}
-
-pub(super) fn file_url(project: &str, path: &str) -> String {
-    query("project", project).with("path", path).url("/file")
 }
 
 /// Where a form about `item` is sent, with what the person saw of it.

@@ -58,7 +58,7 @@ pub(in crate::web) fn message(text: &str) -> Markup {
     code_spans(&visible(&capital(text)))
 }
 
-pub(in crate::web) fn code_spans(text: &str) -> Markup {
+pub(super) fn code_spans(text: &str) -> Markup {
     html! {
         @for (index, part) in text.split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } }
     }

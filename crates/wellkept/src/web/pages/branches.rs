@@ -5,8 +5,8 @@ use maud::{Markup, html};
 use wellkept_core::text::visible;
 use wellkept_core::{Ask, BranchWork, Filter, Item};
 
-use super::conversation::digest;
 use crate::web::html::words::{capital, name};
+use crate::web::html::work::digest;
 use crate::web::visit::{Reply, Visit};
 
 /// A page of the project's branches. Git is asked, in the project's own folder, which of them are merged.

@@ -8,10 +8,10 @@ use wellkept_core::api::Context;
 use wellkept_core::text::{counted, visible};
 use wellkept_core::{Brief, BriefSection, Item, Standing};
 
-use super::conversation::digest;
 use super::{project, spaces};
 use crate::web::html::items::{badges, voice};
 use crate::web::html::words::name;
+use crate::web::html::work::digest;
 use crate::web::html::{empty, forms, notices};
 use crate::web::visit::{Reply, Visit};
 

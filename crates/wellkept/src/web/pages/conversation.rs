@@ -2,15 +2,16 @@
 
 use anyhow::{Context, Result};
 use maud::{Markup, html};
-use wellkept_core::text::{counted, visible};
-use wellkept_core::{DigestLine, Filter, Item, Origin, Seen, Shown, Standing};
+use wellkept_core::text::counted;
+use wellkept_core::{Filter, Item, Origin, Seen, Shown, Standing};
 
 use super::note::past;
-use super::{branches, file, search, spaces};
+use super::{branches, search, spaces};
 use crate::web::html::forms::{drawer, submit};
 use crate::web::html::items::{badges, is_markdown, voice};
 use crate::web::html::markdown::Source;
-use crate::web::html::words::{capital, code_spans, name};
+use crate::web::html::words::name;
+use crate::web::html::work::{digest, files};
 use crate::web::html::{form_url, landing, notices, pager, query, url};
 use crate::web::visit::{Reply, Visit};
 
@@ -38,12 +39,14 @@ pub(super) fn show(visit: &Visit, shown: &Shown, seen: Seen, offset: usize, cite
     let is_opening = offset == 0 && cited.is_none();
     let mut own = Filter::default();
     (own.conversation, own.limit) = (Some(item.id), Some(MOST_FILES));
-    let files = visit.edited_files(&own)?;
+    let edited = visit.edited_files(&own)?;
     let body = html! {
         (past(visit))
         h1.long { (name(item, 120)) }
         (visit.byline(item))
-        @if missing == 0 {
+        @if shown.items.is_empty() && offset >= total {
+            p.aside { "It has no turn this far on." }
+        } @else if missing == 0 {
             p.seal {
                 "✓ Seal checked: " @if total > TURNS {
                     "turns " (offset + 1) " to " (end)
@@ -80,7 +83,7 @@ pub(super) fn show(visit: &Visit, shown: &Shown, seen: Seen, offset: usize, cite
                 (pages)
             }
             aside {
-                (file::links(item.project.as_deref(), files.iter().map(|(path, _)| path)))
+                (files(item.project.as_deref(), edited.iter().map(|(path, _)| path)))
                 p.aside { "Select any words to keep them as a note." }
             }
         }
@@ -124,25 +127,6 @@ fn turn(visit: &Visit, turn: &Item, cited: Option<&Item>) -> Markup {
             }
             @if let Some(successor) = turn.successor {
                 p.notice { (visit.sentence(&format!("What holds now is {successor}."))) }
-            }
-        }
-    }
-}
-
-pub(super) fn digest(lines: &[DigestLine]) -> Markup {
-    html! {
-        dl.particulars.digest {
-            @for line in lines {
-                dt { a href=(landing(&url(line.citation))) { (capital(line.label)) } }
-                dd {
-                    @match line.origin {
-                        Some(Origin::Agent) => (code_spans(&visible(&line.text))),
-                        None if line.label == "pull request" && line.text.starts_with("https://") => {
-                            a href=(line.text) rel="noreferrer" { (visible(&line.text)) }
-                        }
-                        _ => (visible(&line.text)),
-                    }
-                }
             }
         }
     }

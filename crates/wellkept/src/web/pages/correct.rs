@@ -8,6 +8,7 @@ use wellkept_core::{Filter, Item, Kind, NoteFacts, Query, Seen, Standing};
 
 use super::{spaces, supersede, unknown_act};
 use crate::web::html::forms::{choice, drawer, hidden, input, line, required, submit, text};
+use crate::web::html::layout::exposure;
 use crate::web::html::words::name;
 use crate::web::html::{empty, form_url, url};
 use crate::web::visit::{Reply, Visit};
@@ -41,7 +42,8 @@ pub(super) fn actions(visit: &Visit, item: &Item, note: &NoteFacts, seen: Seen) 
         @if let Some(old) = visit.contradicted_by(item.id)? {
             .notice.offer {
                 p { "It seems to contradict " (visit.mention(&old)) "." }
-                (accept("replace", "Replace that note"))
+                @let exposure = exposure(&spaces::named(visit, &old.space)?).map(|word| format!(" ({word})"));
+                (accept("replace", &format!("Replace that note, in {}{}", old.space, exposure.unwrap_or_default())))
             }
         }
         .actions.bar {

@@ -3,33 +3,17 @@
 use anyhow::Result;
 use maud::{Markup, html};
 use wellkept_core::text::{counted, visible};
-use wellkept_core::{Deed, FileStory, Filter, Item, Person, Why};
+use wellkept_core::{Certainty, Deed, FileStory, Filter, Item, Person, Why};
 
 use crate::render::work::{certainty, part_played};
 use crate::web::html::items::{excerpt, voice};
 use crate::web::html::words::{capital, name};
-use crate::web::html::{file_url, notices, pager, query, url};
+use crate::web::html::{notices, pager, query, url};
 use crate::web::visit::{Reply, Visit};
 
 const CONVERSATIONS: usize = 5;
 const LINES: usize = 500;
 const LONGEST_LINE: usize = 400;
-
-/// Files by their names, each with its folder beneath.
-pub(super) fn links<'a>(project: Option<&str>, paths: impl Iterator<Item = &'a String>) -> Markup {
-    let paths: Vec<_> = paths.collect();
-    html! {
-        @if let Some(project) = project.filter(|_| !paths.is_empty()) {
-            h2.label { "Files" }
-            ul.files {
-                @for path in paths {
-                    @let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-                    li { a href=(file_url(project, path)) title=(visible(path)) { (visible(name)) small { (visible(folder)) } } }
-                }
-            }
-        }
-    }
-}
 
 pub(super) fn show(visit: &Visit) -> Result<Reply> {
     let project = visit.fields.need("project")?;
@@ -54,10 +38,13 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
 
 fn source(visit: &Visit, person: &Person, project: &str, story: &FileStory) -> Result<Markup> {
     let Some(text) = &story.text else {
-        return Ok(html! { p.aside { "The file is not on this machine now, so its lines cannot be shown." } });
+        return Ok(
+            html! { p.aside { "The project has no text file at this path on this machine, so there are no lines to show." } },
+        );
     };
     let lines: Vec<&str> = text.lines().collect();
-    let asked = visit.fields.get("line").and_then(|digits| digits.parse::<usize>().ok());
+    let asked =
+        visit.fields.get("line").and_then(|digits| digits.parse().ok()).filter(|line| (1..=lines.len()).contains(line));
     let offset = asked.map_or(visit.filter(LINES)?.offset, |line| line.saturating_sub(1) / LINES * LINES);
     let mut filter = Filter::default();
     filter.project = Some(project.to_owned());
@@ -82,7 +69,7 @@ fn answer(visit: &Visit, why: &Why) -> Markup {
     let turns: Vec<&Item> = why.items.iter().filter(|item| item.conversation.is_some()).collect();
     html! {
         section.panel.why {
-            @if let Some(sentence) = certainty(why) { p.seal { (sentence) } }
+            @if let Some(sentence) = certainty(why) { p.seal[why.certainty == Certainty::Sure].aside[why.certainty != Certainty::Sure] { (sentence) } }
             (notices(&why.notices))
             @for commit in &why.commits {
                 p.byline {

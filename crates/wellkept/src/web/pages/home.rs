@@ -118,7 +118,7 @@ fn offers(visit: &Visit) -> Result<Markup> {
             form.offer method="post" action="/admin" {
                 p.aside {
                     (counted(unread, "conversation")) " not read yet."
-                    @if let Some(model) = &model { " They go to " (visible(model)) "." }
+                    @if let Some(model) = &model { " " (message(&format!("in the spaces that allow it, they go to {model}."))) }
                 }
                 (hidden("from", "today")) button name="act" value="compile" { "Compile now" }
             }

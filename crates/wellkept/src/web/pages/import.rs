@@ -23,6 +23,7 @@ use crate::web::html::words::message;
 use crate::web::visit::{App, Reply, Visit};
 
 const MOST_GIGABYTES: usize = 3;
+const LONGEST_NAME: usize = 255;
 const MOST_PROBLEMS: usize = 10;
 
 pub(super) fn show(visit: &Visit) -> Result<Reply> {
@@ -96,8 +97,8 @@ pub(super) async fn upload(State(app): Shared<App>, uri: Uri, body: Body) -> Res
 }
 
 async fn receive(fields: &Fields, body: Body) -> Result<(tempfile::TempDir, PathBuf)> {
-    let Some(name) = Path::new(fields.need("name")?).file_name() else {
-        bail!(Usage("the file has no name. Rename it and drop it again.".to_owned()));
+    let Some(name) = Path::new(fields.need("name")?).file_name().filter(|name| name.len() <= LONGEST_NAME) else {
+        bail!(Usage("the file's name is missing or too long. Rename it and drop it again.".to_owned()));
     };
     let (folder, mut body) = (tempfile::tempdir()?, Limited::new(body, MOST_GIGABYTES << 30));
     let copy = folder.path().join(name);
@@ -126,10 +127,13 @@ fn take_in(visit: &Visit, copy: &Path) -> Result<Reply> {
         }
         Uploaded::Revision(item) => html! {
             p {
-                (visit.mention(&item)) " in " (item.space) " had this name, so the file is now its current revision. "
+                "A document in " (item.space) " had this name, so " (visit.mention(&item)) " is now its current revision. "
                 "The earlier one is still on its page."
             }
         },
+        Uploaded::Unchanged(item) => {
+            html! { p { (visit.mention(&item)) " is in " (item.space) " already, unchanged." } }
+        }
         Uploaded::Refused(refusals) => problems(&refusals),
     }))
 }

@@ -75,7 +75,7 @@ fn matching(visit: &Visit, listing: Listing, words: &str, filter: &Filter) -> Re
         _ => ItemType::Note,
     }];
     let mut found = visit.search(&query)?;
-    found.items.retain(|item| filter.all || (item.standing == Standing::Proposed) == (listing == Listing::Proposals));
+    found.items.retain(|item| (item.standing == Standing::Proposed) == (listing == Listing::Proposals));
     let total = found.items.len();
     found.items.drain(..filter.offset.min(total));
     Ok((found, total))

@@ -6,6 +6,7 @@ use wellkept_core::text::{counted, visible};
 use wellkept_core::{ModelChoice, ModelOffer};
 
 use super::spaces;
+use crate::render::failure::for_page;
 use crate::session::variable;
 use crate::web::html::forms::{choice, hidden, line, submit, switch};
 use crate::web::html::table;
@@ -17,10 +18,11 @@ const PROVIDERS: [&str; 6] = ["claude", "codex", "ollama", "openai", "anthropic"
 pub(super) fn tab(visit: &Visit) -> Result<Markup> {
     let (spending, field) = (visit.spending()?, |name| visit.fields.get(name));
     let offer = match field("provider") {
-        Some(_) => Some(offer(visit)?),
-        None => visit.model_to_offer("personal", &variable)?,
+        Some(_) => Some(offer(visit)),
+        None => visit.model_to_offer("personal", &variable)?.map(Ok),
     };
-    let chosen = offer.as_ref().map(|offer| offer.choice.clone()).unwrap_or_default();
+    let offered = offer.as_ref().and_then(|offer| offer.as_ref().ok()).map(|offer| offer.choice.clone());
+    let chosen = offered.unwrap_or_else(|| typed(visit));
     let days = spending.days.iter().rev().map(|(day, tokens)| [html! { (day) }, html! { (tokens) }]);
     Ok(html! {
         @match &spending.model {
@@ -33,7 +35,11 @@ pub(super) fn tab(visit: &Visit) -> Result<Markup> {
             }
             None => p.lead { "No model is used, so only what you said outright should last is proposed as a note." },
         }
-        @if let Some(offer) = &offer { (terms(offer)) }
+        @match &offer {
+            Some(Ok(offer)) => (terms(offer)),
+            Some(Err(error)) => p.failure { (message(&for_page(error))) },
+            None => {}
+        }
         form.stack.panel.narrow action="/admin" {
             h2 { "Choose a model" }
             p.aside {
@@ -56,10 +62,15 @@ pub(super) fn tab(visit: &Visit) -> Result<Markup> {
 }
 
 fn offer(visit: &Visit) -> Result<ModelOffer> {
-    let fields = &visit.fields;
-    let provider = fields.need("provider")?.to_owned();
-    let choice = ModelChoice { provider, name: fields.owned("name"), url: fields.owned("url") };
-    Ok(visit.model_offer(choice, fields.need("space")?, &variable)?)
+    Ok(visit.model_offer(typed(visit), visit.fields.need("space")?, &variable)?)
+}
+
+fn typed(Visit { fields, .. }: &Visit) -> ModelChoice {
+    ModelChoice {
+        provider: fields.owned("provider").unwrap_or_default(),
+        name: fields.owned("name"),
+        url: fields.owned("url"),
+    }
 }
 
 fn terms(ModelOffer { choice, space, terms, .. }: &ModelOffer) -> Markup {

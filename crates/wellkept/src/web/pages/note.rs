@@ -5,10 +5,11 @@ use maud::{Markup, html};
 use wellkept_core::text::visible;
 use wellkept_core::{Cite, Item, Logged, NoteFacts, Seen, Shown};
 
-use super::{correct, file, graph};
+use super::{correct, graph};
 use crate::web::html::items::author;
 use crate::web::html::markdown::Source;
 use crate::web::html::words::capital;
+use crate::web::html::work::files;
 use crate::web::html::{landing, notices, space_url, url};
 use crate::web::visit::{Reply, Visit};
 
@@ -99,7 +100,7 @@ fn time_line(visit: &Visit, item: &Item, note: &NoteFacts) -> Markup {
         ol.times { @for (at, label) in times { li { strong { (label) } span { (visit.minute(at)) } } } }
         h2.label { "Space" }
         p { a href=(space_url(&item.space)) { (item.space) } }
-        (file::links(item.project.as_deref(), item.around.iter().flat_map(|around| &around.files)))
+        (files(item.project.as_deref(), item.around.iter().flat_map(|around| &around.files)))
         (citation(item))
     }
 }

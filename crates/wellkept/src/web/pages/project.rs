@@ -8,9 +8,10 @@ use wellkept_core::api::Narrowing;
 use wellkept_core::text::{counted, visible};
 use wellkept_core::{Ask, Error, Filter, Flag, Kind, Listing, Missing, ProjectEntry};
 
-use super::{activity, branches, brief, file, unknown_act};
+use super::{activity, branches, brief, unknown_act};
 use crate::render::failure::Usage;
 use crate::web::html::forms::{hidden, input, submit};
+use crate::web::html::work::files;
 use crate::web::html::{notices, pager, query, tabs};
 use crate::web::visit::{Reply, Visit};
 
@@ -44,9 +45,11 @@ pub(super) fn choice(visit: &Visit) -> Result<Markup> {
 pub(super) fn show(visit: &Visit) -> Result<Reply> {
     let all = visit.in_project(&visit.subject)?.list_projects(&Filter::default())?;
     let missing = || Error::NotFound(Missing::Reference(visit.subject.clone()));
-    let project = all.iter().find(|project| project.item.id.to_string() == visit.subject).ok_or_else(missing)?;
     let mut own = Filter::default();
     own.project = Some(visit.subject.clone());
+    // The address may have a name, or the id that it had before a merge.
+    let id = visit.list_projects(&own)?.first().map(|named| named.item.id);
+    let project = all.iter().find(|project| Some(project.item.id) == id).ok_or_else(missing)?;
     let library = |tab| query("project", project.item.id).with("tab", tab).url("/library");
     let (tab, bar) = tabs(visit, &["recap", "branches", "folders"]);
     let body = html! {
@@ -99,7 +102,7 @@ fn matters(visit: &Visit, project: &ProjectEntry, own: &Filter) -> Result<Markup
     (of_threads.kind, of_files.limit) = (Some(Kind::Thread), Some(MOST_LISTED));
     let mut threads = visit.list(Listing::Notes, &of_threads)?.items;
     threads.retain(|thread| !thread.flags.contains(&Flag::Closed));
-    let files = visit.edited_files(&of_files)?;
+    let edited = visit.edited_files(&of_files)?;
     Ok(html! {
         @if !threads.is_empty() {
             h2.label { "Open threads" }
@@ -114,7 +117,7 @@ fn matters(visit: &Visit, project: &ProjectEntry, own: &Filter) -> Result<Markup
                 }
             }
         }
-        (file::links(Some(&visit.subject), files.iter().map(|(path, _)| path)))
+        (files(Some(&visit.subject), edited.iter().map(|(path, _)| path)))
         form action="/file" { (hidden("project", project.item.id)) (input("text", "path", "Open a file by its path", None)) }
     })
 }
@@ -123,9 +126,10 @@ fn all_branches(visit: &Visit, project: &ProjectEntry) -> Result<Markup> {
     let offset = visit.filter(BRANCHES)?.offset;
     let found = branches::of_project(visit, &project.item, offset, BRANCHES + 1)?;
     Ok(html! {
-        @if found.is_empty() { p.calm { "No conversation of this project is kept." } } @else {
+        @if found.is_empty() { p.calm { "There are no branches to show here." } } @else {
             section.panel { (branches::list(visit, &found[..found.len().min(BRANCHES)])) }
         }
+        @if found.len() <= BRANCHES { p.aside { "Of a long history, only the latest conversations are looked through. A recap reaches any period." } }
         (pager(visit, &visit.path, offset, BRANCHES, found.len() > BRANCHES))
     })
 }

@@ -245,7 +245,9 @@ fn choices(visit: &Visit, reviewed: &ReviewItem, url: &str) -> Markup {
         Question::Proposal if reviewed.open_space.is_some() => {
             ("Approve for me alone".to_owned(), "Why? Enter skips it.")
         }
-        Question::Proposal if reviewed.correction.is_some() => ("Keep both".to_owned(), "Why? Enter skips it."),
+        Question::Proposal if reviewed.correction.is_some() => {
+            ("Approve as disputed".to_owned(), "Why? Enter skips it.")
+        }
         Question::Proposal => (capital(choices.yes), "Why? A reason teaches the compiler; Enter skips it."),
         _ => (capital(choices.yes), "Why? Enter skips it."),
     };
@@ -259,6 +261,9 @@ fn choices(visit: &Visit, reviewed: &ReviewItem, url: &str) -> Markup {
                     "Replace the older note" @if correction.space != reviewed.item.space { ", in " (correction.space) }
                     " " kbd { "P" }
                 }
+            }
+            @if reviewed.can_stand_beside() {
+                button name="act" value="beside" data-key="b" data-accepts { "Both hold " kbd { "B" } }
             }
             @if let Some(space) = &reviewed.open_space {
                 (hidden("into", space))
@@ -365,6 +370,7 @@ pub(super) fn decide(visit: &Visit) -> Result<Reply> {
         let mut answer = |answer| sitting.decide(visit, &shown, answer).map(|_| None);
         *undone = match fields.need("act")? {
             "yes" => answer(Answer::Yes)?,
+            "beside" => answer(Answer::Beside)?,
             "into" => answer(Answer::Into(fields.need("into")?))?,
             "replace" => answer(Answer::Replace(fields.need("new")?.parse()?))?,
             "no" => answer(Answer::No { reason: fields.get("reason").unwrap_or_default() })?,

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use wellkept_core::text::visible;
 use wellkept_core::{Error, Filter, Listing, Seen, SpaceFacts};
 
-use super::spaces::{all, audience, not_a_space, readers};
+use super::spaces::{all, audience, named, not_a_space, readers};
 use super::{admin, tokens, upkeep, wiki};
 use crate::web::html::forms::{hidden, line, submit, switch, text};
 use crate::web::html::{notices, query, tabs};
@@ -17,13 +17,7 @@ const LATEST: usize = 5;
 
 pub(super) fn show(visit: &Visit) -> Result<Reply> {
     let seen = visit.seen(&visit.subject, &Filter::default()).map_err(|_| not_a_space())?;
-    let (shown, name) = (all(visit)?, visit.subject.to_lowercase());
-    let space = shown
-        .items
-        .iter()
-        .filter_map(|item| item.charter.as_deref())
-        .find(|space| space.name == name)
-        .ok_or_else(not_a_space)?;
+    let space = &named(visit, &visit.subject)?;
     let (tab, bar) = tabs(visit, &["files", "guidance", "access", "index", "sleep"]);
     let body = html! {
         p.eyebrow { a href="/spaces" { "Spaces" } }
@@ -31,7 +25,7 @@ pub(super) fn show(visit: &Visit) -> Result<Reply> {
         p.lead { (visible(&space.purpose)) }
         (readers(space))
         (bar)
-        (notices(&shown.notices))
+        (notices(&all(visit)?.notices))
         @match (tab, visit.fields.get("page")) {
             ("guidance", _) => (guidance(space, seen)),
             ("access", _) => { (access(visit, space, seen)?) (tokens::panel(visit, space)?) },

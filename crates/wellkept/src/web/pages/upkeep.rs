@@ -5,12 +5,12 @@ use maud::{Markup, html};
 use wellkept_core::admin::{Consent, Schedule};
 use wellkept_core::api::SetUpkeep;
 use wellkept_core::text::{counted, visible};
-use wellkept_core::{Error, Job, Outcome, Pass, Seen};
+use wellkept_core::{Error, Fault, Job, Outcome, Pass, Seen};
 
 use crate::session::variable;
 use crate::web::html::forms::{hidden, input, submit, switch};
 use crate::web::html::words::{capital, message};
-use crate::web::html::{notices, pager, table};
+use crate::web::html::{notices, pager, space_url, table};
 use crate::web::visit::Visit;
 
 const PASSES: usize = 20;
@@ -105,8 +105,13 @@ pub(super) fn outcome(passes: &[Pass], said: &[String]) -> Markup {
                 _ => "notice",
             };
             p.(class) role="status" {
-                (capital(pass.job)) " in " (pass.space) ": " (pass.outcome) ". "
-                @if let Some(failure) = &pass.failure { (message(failure)) " " }
+                (capital(pass.job)) " in " (pass.space) ": "
+                @if pass.outcome == Outcome::Failed(Fault::NotAllowed) {
+                    "nothing was sent, since you have not "
+                    a href={ (space_url(&pass.space)) "?tab=sleep" } { "opened that space to the model" } ". "
+                } @else {
+                    (pass.outcome) ". " @if let Some(failure) = &pass.failure { (message(failure)) " " }
+                }
                 @if pass.job == Job::Sleep { (counted(pass.pages, "page")) " changed. " }
                 @if pass.proposals == 0 { "Nothing was proposed." } @else {
                     a href="/review" { (counted(pass.proposals, "proposal")) " to review" } "."

@@ -41,17 +41,26 @@ fn paragraph(text: &str) -> String {
 }
 
 fn excel(rows: &str) -> Vec<u8> {
+    excel_with(&format!("<sheetData>{rows}</sheetData>"))
+}
+
+/// It has the same again in a hidden sheet.
+fn excel_with(sheet: &str) -> Vec<u8> {
     let main =
         format!(r#"xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{OOXML}/officeDocument/2006/relationships""#);
-    let formats = r#"<cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="9"/></cellXfs>"#;
+    let formats = r#"<numFmts><numFmt numFmtId="164" formatCode="&quot;£&quot;0.00"/><numFmt numFmtId="165" formatCode="0\%"/>
+        <numFmt numFmtId="166" formatCode="00000"/></numFmts><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/>
+        <xf numFmtId="9"/><xf numFmtId="164"/><xf numFmtId="165"/><xf numFmtId="166"/></cellXfs>"#;
     ooxml(&[
         (
             "xl/workbook.xml",
-            format!(r#"<workbook {main}><sheets><sheet name="Prices" sheetId="1" r:id="r1"/></sheets></workbook>"#),
+            format!(
+                r#"<workbook {main}><sheets><sheet name="Prices" sheetId="1" r:id="r1"/><sheet name="Margins" sheetId="2" state="hidden" r:id="r1"/></sheets></workbook>"#
+            ),
         ),
         ("xl/_rels/workbook.xml.rels", relationship("worksheet", "worksheets/sheet1.xml")),
         ("xl/styles.xml", format!("<styleSheet {main}>{formats}</styleSheet>")),
-        ("xl/worksheets/sheet1.xml", format!("<worksheet {main}><sheetData>{rows}</sheetData></worksheet>")),
+        ("xl/worksheets/sheet1.xml", format!("<worksheet {main}>{sheet}</worksheet>")),
     ])
 }
 
@@ -132,6 +141,68 @@ fn a_sheet_is_cited_by_row_and_shows_dates_and_percentages_as_they_were_typed() 
 fn a_title_above_the_header_and_empty_lines_are_counted_as_rows() {
     let all = passages(&map("prices.csv", "Our prices,\n\nItem,Price\nMug,14\n\nJug,20\n"));
     assert_eq!(all[2..], [", row 4: Item: Mug | Price: 14", ", row 6: Item: Jug | Price: 20"]);
+}
+
+#[test]
+fn a_sheet_is_read_as_it_shows_on_the_screen() {
+    let header =
+        ["Maker", "Cost", "Price", "Off", "Code"].iter().zip('A'..).map(|(name, at)| cell(&format!("{at}1"), name));
+    let values = |row| {
+        format!(
+            r#"<c r="B{row}"><v>99</v></c><c r="C{row}" s="3"><v>3.3333</v></c><c r="D{row}" s="4"><v>5</v></c><c r="E{row}" s="5"><v>42</v></c>"#
+        )
+    };
+    let rows = format!(
+        r#"<row r="1">{}</row><row r="2">{}{}</row><row r="3">{}</row>"#,
+        header.collect::<String>(),
+        cell("A2", "Halton"),
+        values(2),
+        values(3)
+    );
+    let sheet = format!(
+        r#"<cols><col min="2" max="2" hidden="1"/></cols><sheetData>{rows}</sheetData><mergeCells><mergeCell ref="A2:A3"/></mergeCells>"#
+    );
+    let row = "Maker: Halton | Price: £3.33 | Off: 5% | Code: 00042";
+    assert_eq!(
+        map("a.xlsx", excel_with(&sheet)).1.trim(),
+        format!("Prices\n\nMaker | Price | Off | Code\n\n{row}\n\n{row}")
+    );
+}
+
+#[test]
+fn columns_are_named_only_by_their_own_header() {
+    for (table, last_row) in [
+        ("Monday,9am to 5pm\nTuesday,9am to 1pm\nSunday,closed\n", "Sunday | closed"),
+        ("Price list,March 2026,\nItem,Price,Stock\nMug,14,6\n", "Item: Mug | Price: 14 | Stock: 6"),
+        ("Item,Price\nMug,14\n\nMaker,Phone\nHalton,960111\n", "Maker: Halton | Phone: 960111"),
+        ("Item,Price\nMug,14\n\nJug,20\nCup,9\n", "Item: Cup | Price: 9"),
+        ("#,Item,%\n1,Mug,20\n2,Jug,5\n", "#: 2 | Item: Jug | %: 5"),
+        ("Item,10,50\nMug,£14,£12\nJug,£20,£18\n", "Item: Jug | 10: £20 | 50: £18"),
+        (",2025,2026\nMugs,14,16\n", "Mugs | 2025: 14 | 2026: 16"),
+        ("Mug,14\nJug,20\n", "Jug | 20"),
+    ] {
+        assert_eq!(map("a.csv", table).1.trim().lines().last(), Some(last_row), "{table}");
+    }
+    assert!(refusal("a.csv", b"Item,Price\n\"Mug,14\nJug,20\n").contains("row 2 is never closed"));
+}
+
+#[test]
+fn older_encodings_are_told_apart() {
+    for (encoding, text) in [
+        (encoding_rs::WINDOWS_1252, "Item,Price\nMug,£14\nJug,£20\n"),
+        (encoding_rs::WINDOWS_1251, "Товар,Цена\nКружка большая,14\nКувшин для молока,20\n"),
+        (encoding_rs::SHIFT_JIS, "品名,値段\nマグカップです,14\n"),
+    ] {
+        assert_eq!(map("a.csv", encoding.encode(text).0), map("a.csv", text));
+    }
+}
+
+#[test]
+fn an_email_in_html_and_a_forwarded_one_give_their_words() {
+    let mail = "Subject: Prices\nContent-Type: multipart/mixed; boundary=b\n\n--b\nContent-Type: text/html\n\n\
+        <table><tr><td>Mug</td><td>14</td></tr></table><div>Thanks</div>\n--b\nContent-Type: message/rfc822\n\n\
+        Subject: Wood\nContent-Transfer-Encoding: base64\n\nWmVicmF3b29k\n--b--\n";
+    assert_eq!(map("a.eml", mail).1.trim(), "Prices\n\nMug | 14\n\nThanks\n\nWood\n\nZebrawood");
 }
 
 #[test]
