@@ -18,7 +18,7 @@ def typing_into_a_form_presses_no_hotkey(page: Page) -> None:
     page.get_by_label("Agents may read it").uncheck()
     page.keyboard.type("no")
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("Closed to agents")).to_be_visible()
+    expect(page.get_by_text("Closed to agents", exact=True)).to_be_visible()
 
 
 def a_doubled_press_is_one_decision(page: Page) -> None:

@@ -98,7 +98,7 @@ def another_server_is_sent_nothing(page: Page) -> None:
     threading.Thread(target=neighbour.serve_forever, daemon=True).start()
     visit(page, "/library?tab=conversations")
     page.locator("a.conversation").click()
-    last = page.get_by_text("Batch 39.")
+    last = page.locator(".turns").get_by_text("Batch 39.")
     last.scroll_into_view_if_needed()
     address = page.url
     page.goto(f"http://127.0.0.1:{neighbour.server_port}/")

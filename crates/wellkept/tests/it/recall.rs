@@ -130,7 +130,7 @@ fn the_real_model_finds_a_paraphrase() {
     let folder = cache.join("wellkept/models/all-MiniLM-L6-v2");
     home.write("vault/kept.toml", format!("format = 1\n[recall]\nmodel = {:?}\n", folder.to_str().unwrap()));
     // The former model's vectors answer until the new one's are made.
-    let found = json(&["recall", "late shipment"]);
+    let found = json(&["recall", "late shipment", "--type", "turn"]);
     assert_is_by_meaning(&found);
     assert!(json(&["index"])["embedded"].as_u64() >= Some(4));
 }
