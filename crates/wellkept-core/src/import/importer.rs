@@ -74,6 +74,8 @@ pub(super) struct Importer<'a> {
     bookmarks: HashMap<Rc<Path>, Bookmark>,
     bytes: usize,
     begun: Instant,
+    /// An earlier batch is sealed, and not yet in the word index.
+    is_index_behind: bool,
 }
 
 impl Sink for Importer<'_> {
@@ -205,6 +207,7 @@ impl<'a> Importer<'a> {
             bookmarks: HashMap::new(),
             bytes: 0,
             begun: Instant::now(),
+            is_index_behind: false,
         })
     }
 
@@ -304,22 +307,45 @@ impl<'a> Importer<'a> {
     fn flush_if_due(&mut self) -> Result<()> {
         let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
         if is_late || self.bytes >= BATCH_BYTES || self.deadline.is_some() && self.begun.elapsed() >= HURRIED_BATCH {
-            self.flush()?;
+            self.seal_batch()?;
         }
         if is_late { Err(Error::Busy) } else { Ok(()) }
     }
 
+    /// Seals the last batch, and unless there is a deadline, completes the word index.
     pub(super) fn flush(&mut self) -> Result<()> {
-        if self.pending.is_empty() && self.bookmarks.is_empty() {
-            return Ok(());
+        if !self.pending.is_empty() || !self.bookmarks.is_empty() || self.is_index_behind {
+            let transaction = self.seal_batch()?;
+            if std::mem::take(&mut self.is_index_behind) {
+                transaction.finish();
+            }
         }
+        Ok(())
+    }
+
+    /// Sealing keeps only one core busy, so the batch before is indexed on another.
+    fn seal_batch(&mut self) -> Result<Transaction<'a>> {
         let transaction = Transaction::checking(&self.caller.vault, FileCheck::Folders)?;
+        if self.is_index_behind {
+            transaction.while_indexing(|| self.seal(&transaction))?;
+        } else {
+            self.seal(&transaction)?;
+        }
+        self.is_index_behind = self.deadline.is_none();
+        self.positions.clear();
+        self.bytes = 0;
+        self.begun = Instant::now();
+        (self.progress)(&self.report);
+        Ok(transaction)
+    }
+
+    fn seal(&mut self, transaction: &Transaction<'_>) -> Result<()> {
         for pending in self.pending.iter().filter(|_| self.caller.token.is_some()) {
             let known = transaction.catalog.conversation(pending.header.conversation)?;
             known.map_or(Ok(()), |known| self.caller.check_may_continue(known.space))?;
         }
         let mut sealer =
-            Sealer::new(&transaction, self.space, &mut self.report, &mut self.refused, &mut self.unfinished)?;
+            Sealer::new(transaction, self.space, &mut self.report, &mut self.refused, &mut self.unfinished)?;
         sealer.add_all(self.pending.drain(..))?;
         sealer.commit(&self.caller.actor)?;
         // A bookmark would hide a refusal from the next run, and may name a project that has been forgotten.
@@ -330,13 +356,6 @@ impl<'a> Importer<'a> {
         if let Err(error) = catalog.transaction(save) {
             tracing::debug!(error = <&str>::from(&error), "bookmarks were not saved");
         }
-        if self.deadline.is_none() {
-            transaction.finish();
-        }
-        self.positions.clear();
-        self.bytes = 0;
-        self.begun = Instant::now();
-        (self.progress)(&self.report);
         Ok(())
     }
 }

@@ -306,6 +306,17 @@ impl<'a> Transaction<'a> {
         self.follow().ok();
     }
 
+    /// Runs `write` while another thread brings the word index up to what was committed before. If that fails, the
+    /// index stays behind until the next [`Transaction::follow`].
+    pub(crate) fn while_indexing<T>(&self, write: impl FnOnce() -> T) -> T {
+        let files = self.files();
+        let index = || follow::saved(files).map(|saved| saved.freeze().and_then(|()| indexer::catch_up(files, &saved)));
+        std::thread::scope(|threads| {
+            std::thread::Builder::new().spawn_scoped(threads, index).ok();
+            write()
+        })
+    }
+
     pub(super) fn into_catalog(self, with_index: bool) -> Result<Catalog> {
         if with_index {
             self.follow()?;

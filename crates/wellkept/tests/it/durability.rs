@@ -180,6 +180,10 @@ fn a_long_import_lets_others_in_between_its_batches() {
     drop(feeder.join().unwrap());
     assert!(import.wait().unwrap().success());
     assert_eq!((turns(), texts(&home.json(&["search", "meanwhile", "--limit", "100000"])).len()), (400, written));
+    for word in ["bulk0", "bulk200", "bulk399"] {
+        assert_eq!(texts(&home.json(&["search", word])).len(), 1, "{word}");
+    }
+    assert_eq!(home.json(&["verify"])["problems"], json!([]));
 }
 
 pub(crate) fn copy(from: &Path, to: &Path) {

@@ -128,9 +128,11 @@ fn the_real_model_finds_a_paraphrase() {
     assert!(home.run(&["show", "subject:halton"]).contains("six weeks"));
 
     let folder = cache.join("wellkept/models/all-MiniLM-L6-v2");
+    let by_meaning_alone = || json(&["recall", "late shipment", "--type", "turn"])["items"].take();
+    let before = by_meaning_alone();
+    assert!(before.to_string().contains("Kesteven"), "{before}");
     home.write("vault/kept.toml", format!("format = 1\n[recall]\nmodel = {:?}\n", folder.to_str().unwrap()));
     // The former model's vectors answer until the new one's are made.
-    let found = json(&["recall", "late shipment", "--type", "turn"]);
-    assert_is_by_meaning(&found);
+    assert_eq!(by_meaning_alone(), before);
     assert!(json(&["index"])["embedded"].as_u64() >= Some(4));
 }
