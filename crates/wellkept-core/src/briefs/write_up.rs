@@ -156,8 +156,11 @@ impl<'a> WriteUp<'a> {
         let aliases = if aliases.is_empty() { String::new() } else { format!(", also called {}", aliases.join(", ")) };
         builder.remark(Section::WriteUp, &format!("What holds of {}{aliases}:", quoted(&self.subject.title)));
         let (mut stated, mut known) = (Vec::new(), KnownNotes::default());
+        // Only the best answer gets room before the rules do.
+        let mut notes: Vec<_> = self.notes.iter().enumerate().collect();
+        notes.sort_by_key(|(rank, state)| *rank > 0 && !state.note.governs());
         builder.within(builder.room().saturating_sub(CLOSING), |builder| {
-            for (rank, &state) in self.notes.iter().enumerate() {
+            for (rank, &state) in notes {
                 let claim = known.analyse(state, self.snapshot);
                 let is_said = known
                     .like(&claim.claim, claim.project)
@@ -165,7 +168,7 @@ impl<'a> WriteUp<'a> {
                     .any(|(_, it)| claim.claim.is_certainly_same_as(&it.claim));
                 let adds_nothing =
                     is_said && state.note.details.rationale.is_none() && state.note.details.dissent.is_empty();
-                if adds_nothing || stated.len() >= most && !state.note.governs() {
+                if adds_nothing || rank >= most && stated.len() >= most && !state.note.governs() {
                     builder.leave_note(state, Left::WrittenUp);
                     continue;
                 }

@@ -107,8 +107,7 @@ impl<'a> Scope<'a> {
         Self { words, stretches, rows, mean_length, mean_weight, starts, order }
     }
 
-    /// The row's stretch and mark, unless it is outside. It is asked once for every match of every term.
-    #[inline(always)]
+    /// The row's stretch and mark, unless it is outside.
     pub(super) fn place(&self, row: u32) -> Option<(usize, RowSummary)> {
         let mark = *self.words.marks.get(row as usize)?;
         let start = *self.starts.get(mark.run as usize).filter(|start| **start != OUTSIDE)?;

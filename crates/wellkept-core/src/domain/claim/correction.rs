@@ -20,10 +20,12 @@ impl Claim {
                 let is_turned_twice = turns != 0 && self.denies() != old.denies();
                 !is_turned_twice && !both(|words| words.iter().any(|word| !word.has_opposite))
             }
-            // A figure near the start says which thing is meant, and a shop can be closed on two dates.
+            // A figure near the start says which thing is meant. A shop can be closed on two dates, and a customer can
+            // have ordered twice.
             Some(Likeness::Rival | Likeness::Varied) if has_figures_only => {
+                let is_state = both(|words| matches!(words[0].role_word, Some("is" | "are")));
                 both(|words| words[0].place > 1 || words[0].role_word.is_some())
-                    && !self.words.values().any(|word| word.is_month)
+                    && !self.words.values().any(|word| word.is_month || word.is_deed && !word.is_reason && !is_state)
             }
             // One can pay by card and by cheque.
             Some(Likeness::Rival) => both(|words| words.iter().all(|word| word.is_value)),
@@ -55,6 +57,10 @@ mod tests {
             ("Our accountant is Tom Reed", "Our accountant is Priya Shah", true),
             ("Deliveries come on Friday", "Deliveries come on Tuesday", true),
             ("Never deploy on Fridays", "Deploy on Fridays", true),
+            ("Uploads are limited to 20 MB", "Uploads are limited to 10 MB", true),
+            ("Halton's estimated delivery is 8 days", "Halton's estimated delivery is 5 days", true),
+            ("Halton ordered lot 2", "Halton ordered lot 1", false),
+            ("Halton bought 60 mugs", "Halton bought 40 mugs", false),
             ("Brindle pay on 30 days", "Halton pay on 45 days", false),
             ("We are closed on 26 December", "We are closed on 25 December", false),
             ("Customers can pay by cheque", "Customers can pay by card", false),

@@ -24,6 +24,8 @@ const FRAMING: &str = "actually agree agreed also all always anymore changed dec
 const DENIALS: &str = "aren't avoid avoids can't cannot didn't dislike dislikes doesn't don't dont hate hates isn't \
     mustn't never no nor not shouldn't stop wasn't without won't";
 const MONTHS: &str = "january february march april may june july august september october november december";
+/// Those of everyday business that do not end in "ed".
+const PAST_TENSES: &str = "bought brought got lost made paid sent sold spent took won";
 const PERIODS: &str = "daily weekly monthly yearly";
 /// Small words that say what part the next word plays, as "by" does in "by post".
 const ROLE_WORDS: &str = "after are at by every for from in is least most of on than to was were with within";
@@ -54,6 +56,8 @@ struct Word {
     is_number: bool,
     is_everyday: bool,
     is_month: bool,
+    /// It tells what somebody did, as "ordered" does, and not what something is, as "is limited" does.
+    is_deed: bool,
     /// It is one of the [`OPPOSITES`].
     has_opposite: bool,
     /// It follows "because", and so is no part of what is asserted.
@@ -161,6 +165,7 @@ impl Claim {
         let sign = gap.rsplit_once(' ').map(|(_, sign)| sign).filter(|sign| is_number && is_in("- $ € £ ¥", sign));
         let is_name = written.chars().skip(usize::from(opens)).any(char::is_uppercase);
         let lower = written.to_lowercase();
+        let is_past = lower.ends_with("ed") && !term.ends_with("ed") || is_in(PAST_TENSES, &lower);
         let word = Word {
             denied: clause.denied,
             is_alternative: clause.denied && clause.is_alternative,
@@ -168,6 +173,7 @@ impl Claim {
             is_number,
             is_everyday: is_everyday(term),
             is_month: is_in(MONTHS, &lower),
+            is_deed: is_past && !opens && !is_in("a an are be get gets is our the", &clause.last_word),
             has_opposite: OPPOSITES.iter().any(|(one, other)| is_in(one, &lower) || is_in(other, &lower)),
             is_reason: clause.is_reason,
             role_word: ROLE_WORDS.split(' ').find(|role_word| *role_word == clause.last_word),

@@ -216,8 +216,15 @@ fn a_write_up_has_the_rules_and_both_sides_and_a_dormant_note_hides_nothing() {
     let home = Home::new();
     home.note(&["Never give Halton Ceramics credit.", "--kind", "instruction"]);
     (1..=12).for_each(|lot| _ = home.note(&[&format!("Halton Ceramics ordered lot {lot}.")]));
-    assert_has(&home.as_agent(&["recall", "Halton order"]), &["credit"], &[]);
+    assert_has(&home.as_agent(&["recall", "Halton order"]), &["credit"], &["conflicts"]);
     assert_has(&home.as_agent(&["context", "take a Halton order"]), &["credit"], &[]);
+
+    // Better hits that would fill the write-up leave room for the rule.
+    for colour in ["red", "green", "blue", "black", "white", "pink", "grey", "brown"] {
+        let reason = format!("The {colour} glaze suits their shelves, and it has never cracked. ").repeat(4);
+        home.note(&[&format!("Halton Ceramics stock {colour} vases. {reason}"), "--rationale", &reason]);
+    }
+    assert_has(&home.as_agent(&["recall", "Halton vases"]), &["credit", "vases"], &[]);
 
     home.note(&["Brindle Trust like blue more than red."]);
     home.note(&["Brindle Trust like red more than blue."]);
