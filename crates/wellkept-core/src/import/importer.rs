@@ -31,7 +31,7 @@ use crate::vault::transaction::Transaction;
 use crate::{Caller, Error, Id, Origin, Problem, Result, Via};
 
 /// Large enough that commits cost little, small enough to bound memory and the time that the lock is held.
-const BATCH_BYTES: usize = 32 << 20;
+const BATCH_BYTES: usize = 20 << 20;
 /// How often an import with a deadline commits, so that little is lost if it is cut off.
 const HURRIED_BATCH: Duration = Duration::from_millis(50);
 

@@ -110,7 +110,7 @@ impl Catalog {
     pub(crate) fn open(files: &Files, folder: String) -> Result<Self> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let db = Connection::open_with_flags(files.path(&folder).join(FILE), flags)?;
-        db.execute_batch("pragma synchronous = normal; pragma temp_store = memory; pragma cache_size = -32000")?;
+        db.execute_batch("pragma synchronous = normal; pragma temp_store = memory; pragma cache_size = -8000")?;
         Ok(Self::new(db, Some(folder), None))
     }
 

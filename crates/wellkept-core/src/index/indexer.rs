@@ -78,7 +78,7 @@ fn writer(index: &Index) -> Result<IndexWriter> {
     // and large segments are left as they are.
     let mut merging = LogMergePolicy::default();
     merging.set_min_layer_size(500);
-    merging.set_max_docs_before_merge(15_000);
+    merging.set_max_docs_before_merge(10_000);
     index.tokenizers().register(TOKENIZER, Spelt);
     let writer = index.writer_with_num_threads(1, MEMORY)?;
     writer.set_merge_policy(Box::new(merging));
