@@ -8,6 +8,7 @@ use super::neighbourhood;
 use super::query::{Manner, Query};
 use super::rank::{Candidate, Ranking};
 use super::repeats::Repeats;
+use super::sieve::only_seems_to_hold;
 use crate::Explanation;
 use crate::text::terms::Analyser;
 use crate::vault::snapshot::Snapshot;
@@ -46,6 +47,10 @@ impl<'a> Hits<'a> {
             && let Some(mut candidate) = candidates.pop_front()
         {
             let Some(hit) = self.open(candidate.citation(self.ranking.scope))? else { continue };
+            let phrases = &self.ranking.question.phrases;
+            if phrases.iter().any(|phrase| only_seems_to_hold(&hit.text, phrase, &mut self.analyser)) {
+                continue;
+            }
             let is_checked = self.manner.is_to_read() && hit.note.is_none() && put_down < MOST_PUT_DOWN;
             if is_checked && candidate.merit.repeats == 0.0 && repeats.is_repeat(&hit.text, &mut self.analyser) {
                 (candidate.merit.repeats, put_down) = (1.0, put_down + 1);

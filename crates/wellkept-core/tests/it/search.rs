@@ -65,6 +65,21 @@ fn a_quoted_phrase_must_be_there_in_that_order() {
 }
 
 #[test]
+fn a_quoted_phrase_does_not_skip_the_rest_of_an_identifier() {
+    let said = [
+        "Merge with --no-verify",
+        "TestNoChanges verifies that it is empty",
+        "Say no: skip_verify_step is off",
+        "test_no_changes verifies nothing, so use --no-verify",
+        "The answerIsNo verify_step passes",
+    ];
+    let found = world_of(&said).search("\"--no-verify\"");
+    let mut found = texts(&found);
+    found.sort_unstable();
+    assert_eq!(found, [said[0], said[4], said[3]]);
+}
+
+#[test]
 fn a_question_finds_the_reply_that_does_not_repeat_it_and_a_lookup_does_not() {
     let world = World::new();
     let turn = |role, text| json!({"conversation": "c", "role": role, "text": text});
