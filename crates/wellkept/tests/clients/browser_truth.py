@@ -109,10 +109,12 @@ def a_hit_lands_on_its_marked_words(page: Page) -> None:
     expect(page.get_by_role("link", name="Previous").first).to_be_visible()
     expect(page.locator(".paper mark")).to_have_count(0)
 
-    visit(page, "/review")
-    expect(page.locator(".grounds mark")).to_be_in_viewport()
-    page.locator(".excerpt.cited").click()
-    expect(marked).to_be_in_viewport()
+    # Several times, since the order in which Firefox loads a page varies.
+    for _ in range(10):
+        visit(page, "/review")
+        expect(page.locator(".grounds mark")).to_be_in_viewport()
+        page.locator(".excerpt.cited").click()
+        expect(marked).to_be_in_viewport()
 
     visit(page, "/search?q=batch")
     last = page.get_by_role("link", name="All hits in this conversation").last

@@ -45,7 +45,7 @@ function enter() {
   if (token) history.replaceState(null, "", location.pathname);
   if (token && !isLocked) localStorage.setItem(KEY_HEADER, token);
   if (!isLocked) return;
-  // Waiting here makes it part of loading the page, so the browser restores the scrolling and finds #marked as usual.
+  // Waiting here makes it part of loading the page, so the browser restores the scrolling as usual.
   const request = new XMLHttpRequest();
   request.open("GET", location.href, false);
   request.setRequestHeader(KEY_HEADER, ownerKey());
@@ -56,6 +56,9 @@ function enter() {
   history.replaceState(null, "", request.responseURL + location.hash);
   find("#locked")?.removeAttribute("hidden");
   find("[autofocus]")?.focus();
+  // Firefox may have looked for #marked already, in the locked page. Going back or reloading keeps the reader's place.
+  const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  if (arrival?.type === "navigate") document.getElementById(location.hash.slice(1))?.scrollIntoView();
 }
 enter();
 
